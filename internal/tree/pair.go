@@ -1,0 +1,54 @@
+package tree
+
+import "github.com/knit/knit/internal/diag"
+
+// PairItems tells which items of two revisions of a list are the same. For each
+// of after it returns the place of that item in before, or -1 if it is new.
+//
+// The index does not tell, since patches move items. An item is known by the
+// place where it was written, which it keeps through every merge, and by its
+// name, which it keeps when a step replaces it: first by both, then by either.
+// Only one that has no name, or is a scalar, is at last known by its index.
+func PairItems(before, after []*Node, name func(item *Node) string) []int {
+	type mark struct {
+		at    diag.Pos
+		name  string
+		place int // from 1
+	}
+	partners, taken := make([]int, len(after)), make([]bool, len(before))
+	left := min(len(before), len(after))
+	for i, item := range after {
+		partners[i] = -1
+		if i < len(before) && before[i] == item {
+			partners[i], taken[i], left = i, true, left-1
+		}
+	}
+	for _, markOf := range [...]func(int, *Node) mark{
+		func(_ int, item *Node) mark { return mark{at: item.Pos, name: name(item)} },
+		func(_ int, item *Node) mark { return mark{name: name(item)} },
+		func(_ int, item *Node) mark { return mark{at: item.Pos} },
+		func(i int, item *Node) mark {
+			if !item.IsScalar() && name(item) != "" {
+				return mark{} // Two names that differ are two items.
+			}
+			return mark{place: i + 1}
+		},
+	} {
+		if left == 0 {
+			break
+		}
+		free := map[mark][]int{}
+		for i, item := range before {
+			if m := markOf(i, item); !taken[i] && m != (mark{}) {
+				free[m] = append(free[m], i)
+			}
+		}
+		for i, item := range after {
+			if m := markOf(i, item); partners[i] < 0 && len(free[m]) > 0 {
+				partners[i], free[m] = free[m][0], free[m][1:]
+				taken[partners[i]], left = true, left-1
+			}
+		}
+	}
+	return partners
+}

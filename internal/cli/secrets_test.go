@@ -23,9 +23,10 @@ import (
 	"github.com/knit/knit/internal/tree"
 )
 
-const plantedSecret = "hunter2"
+// Several slips can leave a value that has the key `name` where a name belongs. Nothing tells it from one then.
+const plantedSecret, plantedAsName = "hunter2", "swordfish"
 
-// TestNoCommandShowsASecret damages a file that holds a Secret's value, and looks for the value in all that is said.
+// TestNoCommandShowsASecret damages a file that holds a Secret's value up to three times, and looks for the value in all that is said.
 func TestNoCommandShowsASecret(t *testing.T) {
 	archive, err := os.ReadFile("testdata/secrets.txtar")
 	if err != nil {
@@ -47,9 +48,13 @@ func TestNoCommandShowsASecret(t *testing.T) {
 	testkit.Check(t, func(t *rapid.T) {
 		for range 10 {
 			name, files := rapid.SampledFrom(names).Draw(t, "file"), maps.Clone(clean)
-			text := damaged(t, string(files[name].Data))
+			text, slips := string(files[name].Data), rapid.IntRange(1, 3).Draw(t, "slips")
+			for range slips {
+				text = damaged(t, text)
+			}
 			files[name] = &fstest.MapFile{Data: []byte(text)}
-			if said := allThatIsSaid(open(files), path.Dir(name), before[name]); strings.Contains(said, plantedSecret) {
+			said := allThatIsSaid(open(files), path.Dir(name), before[name])
+			if strings.Contains(said, plantedSecret) || slips == 1 && strings.Contains(said, plantedAsName) {
 				t.Fatalf("%s:\n%s\ngives:\n%s", name, text, said)
 			}
 		}
@@ -59,6 +64,9 @@ func TestNoCommandShowsASecret(t *testing.T) {
 // damaged returns text after one slip of the hand.
 func damaged(t *rapid.T, text string) string {
 	lines := strings.SplitAfter(text, "\n")
+	if len(lines) < 2 {
+		return text
+	}
 	i := rapid.IntRange(0, len(lines)-2).Draw(t, "line")
 	line := lines[i]
 	at := rapid.IntRange(0, len(line)-1).Draw(t, "column")
@@ -83,7 +91,7 @@ func damaged(t *rapid.T, text string) string {
 	return strings.Join(lines, "")
 }
 
-// allThatIsSaid returns what build, check, explain, graph and diff print of a folder, but for the built objects.
+// allThatIsSaid returns what build, check, explain, graph, diff and compare print of a folder, but for the built objects.
 func allThatIsSaid(session *build.Session, dir string, before *diff.Output) string {
 	var said strings.Builder
 	say := func(err error) { _ = diag.All(err).Render(&said, diag.Palette{}) }
@@ -114,6 +122,14 @@ func allThatIsSaid(session *build.Session, dir string, before *diff.Output) stri
 	if say(err); err == nil {
 		r := &diff.Report{Targets: []*diff.Target{diff.Compare(dir, before, after, false), diff.Compare(dir, nil, after, false)}}
 		said.WriteString(r.Text(diag.Palette{}) + r.Unified(diag.Palette{}))
+	}
+	if docs, err := result.Documents(); err == nil {
+		// For compare, the other program has printed this, and knit what it did before the slip.
+		theirs, err := diff.Parse("theirs", joined(docs))
+		if say(err); err == nil {
+			r := &diff.Report{Targets: []*diff.Target{diff.Compare(dir, theirs, before, false), diff.Compare(dir, theirs, after, false)}}
+			said.WriteString(r.Text(diag.Palette{}) + r.Unified(diag.Palette{}))
+		}
 	}
 	return said.String()
 }

@@ -1,214 +1,276 @@
 package diag
 
 import (
-	"cmp"
-	"path/filepath"
-	"regexp"
+	"path"
 	"slices"
 	"strings"
-	"sync"
+	"unicode"
+
+	"github.com/agnivade/levenshtein"
 )
 
-// Which text may be a Secret's value
+// What a message may show of a file
 //
 // Messages are mostly about files that are wrong, so the answer cannot come from
-// a parser: the value may be misindented, under a misspelt key, or in a file that
-// is not YAML at all. It comes from the text, and only once a message asks.
+// a parser: a Secret's value may be misindented, under a misspelt key, or in a file
+// that is not YAML at all. Nor can it come from looking for signs of a Secret, since
+// the mistake may have erased them. So a value is hidden unless the text around it
+// shows that it is something else, and a mistake can only take such proof away.
 //
-// The file is cut into blocks: its documents, or in a kustomization the entries of
-// its fields. A block is suspect if it has any sign of a Secret. So is one that
-// says nothing of itself and follows a suspect one, since a stray `---` or a lost
-// indent may have cut it off. All other blocks are shown.
-//
-// In a suspect block the burden of proof turns round. A line is shown only as far
-// as it is made of keys that are known to hold names and paths, with one word after
-// each, and only if the same is true of all the lines that it is indented under.
+// The text is read as nested scopes, by indents and brackets, and each has a view.
+// A file starts in the view of names: keys are shown, and one word after each key
+// that is known to hold a name or a path. What is under any other key is hidden.
+// A scope opens to the full view under a key that no Secret has, such as `spec`, or
+// after a field that tells what it is for, such as `kind: Service` or `path: /spec`.
+// Since an open scope may embed a Secret, the keys of a Secret's values still close it.
 
-// The keys that the rule knows, in lower case and with a space on each side.
+// A view is how much of a scope is shown.
+type view uint8
+
 const (
-	sectionKeys = " apiversion kind metadata resources bases components crds configurations openapi configmapgenerator secretgenerator" +
-		" generatoroptions helmglobals helmcharts helmchartinflationgenerator generators patchesstrategicmerge patches namespace" +
-		" nameprefix namesuffix labels commonlabels commonannotations patchesjson6902 replicas images imagetags replacements" +
-		" transformers validators vars buildmetadata sortoptions "
-	pathListKeys = " envs files paths fieldpaths resources components additionalvaluesfiles patchesstrategicmerge generators transformers "
-	nameKeys     = pathListKeys + "apiversion kind metadata name namespace type immutable items secretgenerator behavior env options" +
-		" disablenamesuffixhash patches patchesjson6902 patch jsonop path op from target group version labelselector" +
-		" annotationselector allownamechange allowkindchange replacements source targets select reject fieldpath create" +
-		" delimiter index helmcharts repo releasename valuesfile valuesmerge includecrds "
-	valueKeys = " data stringdata literals value sourcevalue valuesinline labels annotations "
+	nothing view = iota
+	names
+	everything
 )
 
-func among(keys, key string) bool { return key != "" && strings.Contains(keys, " "+key+" ") }
+// The words that the rule knows, in lower case and with a space on each side.
+const (
+	listKeys = " resources bases components crds configurations generators transformers validators patchesstrategicmerge envs files paths" +
+		" fieldpaths additionalvaluesfiles apiversions buildmetadata orderfirst orderlast "
+	nameKeys = listKeys + "apiversion kind metadata name namespace type immutable items nameprefix namesuffix openapi labels fields" +
+		" includeselectors includetemplates configmapgenerator secretgenerator generatoroptions behavior env options disablenamesuffixhash" +
+		" patches patchesjson6902 patch $patch jsonop path op from target group version allownamechange allowkindchange images imagetags newname" +
+		" newtag tagsuffix digest replicas count replacements source targets select reject fieldpath create delimiter index vars objref" +
+		" fieldref sortoptions order legacysortoptions helmglobals charthome confighome helmcharts repo releasename valuesfile valuesmerge" +
+		" includecrds kubeversion fieldspecs namereference varreference "
+	openKeys  = " spec rules subjects roleref webhooks commonlabels commonannotations pairs labelselector annotationselector "
+	valueKeys = " data stringdata literals sourcevalue valuesinline valueslocal "
+	openKinds = " configmap service serviceaccount namespace pod persistentvolume persistentvolumeclaim deployment statefulset daemonset job cronjob "
+	fileTypes = " .cfg .conf .crt .env .ini .js .json .key .pem .properties .py .sh .sql .toml .txt .xml .yaml .yml "
+)
 
-// resembles reports whether key is one of keys, or too close to one to be anything else.
-func resembles(keys, key string) bool {
-	return among(keys, key) || len(key) > 5 && Nearest(key, strings.Fields(keys)) != ""
+func among(words, word string) bool { return word != "" && strings.Contains(words, " "+word+" ") }
+
+// A scope is a map or a list, as far as it has been read.
+type scope struct {
+	column      int  // twice the indent, and one more for a dash, which need not be indented under its key
+	bracket     bool // it ends with its bracket, or else with its line
+	given, view view // as it began, and as its fields have left it
+	parent      string
+	keys        []string // that it has had, of those in nameKeys
+	configMap   bool
+
+	key  string // that the next word is the value of
+	next view   // for what comes next, on this line or under it
 }
 
-var patterns = sync.OnceValue(func() (p struct{ login, key, word, secretKind, plainKind, credential *regexp.Regexp }) {
-	p.login = regexp.MustCompile(`(?i)https?://[^/\s]*@`)
-	p.key = regexp.MustCompile(`^(\w+)\\?["']?:(?:\s|$|\\?["'{\[])`)
-	p.word = regexp.MustCompile(`^[^\s,"'\\{}#&]+`)
-	p.secretKind = regexp.MustCompile(`kind:secret(?:list)?\b`)
-	p.plainKind = regexp.MustCompile(`kind:(?:configmap|deployment|statefulset|daemonset|job|cronjob|pod)`)
-	p.credential = regexp.MustCompile(`(?:secret|passw|token|key)\w*=`)
-	return p
-})
-
-func leadingKey(text string) string {
-	if match := patterns().key.FindStringSubmatch(text); match != nil {
-		return strings.ToLower(match[1])
-	}
-	return ""
+// An outliner reads the lines of a file in order.
+type outliner struct {
+	scopes  []scope
+	wary    bool // no field opens a scope
+	hidden  int  // where the text of the line above starts, if it is all hidden, and else 0
 }
 
-// A block is some lines of a file, and in a kustomization the field that they are under.
-type block struct {
-	first   int32
-	lines   []string
-	section string
-}
-
-// outline returns how many bytes may be shown of each line of the suspect blocks.
-func outline(f *File) map[int32]int {
-	shown, suspect := map[int32]int{}, false
-	for _, b := range blocks(f) {
-		suspect = b.suspect(suspect || f.suspected[0])
-		for i := range b.lines {
-			suspect = suspect || f.suspected[b.first+int32(i)]
-		}
-		if suspect {
-			b.measure(shown)
-		}
-	}
-	return shown
-}
-
-func blocks(f *File) []block {
-	kustomization := strings.HasPrefix(strings.ToLower(filepath.Base(f.Path)), "kustomization")
-	all, entryIndent := []block{{first: 1}}, -1
+// outline returns how many bytes may be shown of each line that is not shown whole.
+func outline(f *File, wary bool) map[int32]int {
+	cuts, o := map[int32]int{}, outliner{wary: wary}
 	for n := range int32(f.lineCount()) {
-		line, section := f.Line(int(n+1)), all[len(all)-1].section
-		body := strings.TrimLeft(line, " ")
-		switch indent := len(line) - len(body); {
-		case strings.HasPrefix(line, "---") && !strings.HasPrefix(line, "----"):
-			all = append(all, block{first: n + 1})
-		case kustomization && resembles(sectionKeys, leadingKey(line)):
-			all, entryIndent = append(all, block{first: n + 1, section: leadingKey(line)}), -1
-		case section != "" && strings.HasPrefix(body, "- ") && (entryIndent < 0 || indent == entryIndent):
-			all, entryIndent = append(all, block{first: n + 1, section: section}), indent
+		line := f.Line(int(n + 1))
+		if n == 0 || line == "---" || strings.HasPrefix(line, "--- ") {
+			o.scopes = []scope{{column: -1, next: names}}
 		}
-		if strings.HasSuffix(line, "secretGenerator:") { // It may have run into the line above.
-			all[len(all)-1].section = "secretgenerator"
+		// In a string, a line break may be an escape.
+		if size := o.line(strings.ReplaceAll(line, `\n`, "  ")); size < len(line) {
+			cuts[n+1] = size
 		}
-		all[len(all)-1].lines = append(all[len(all)-1].lines, line)
 	}
-	return all
+	return cuts
 }
 
-// suspect judges a block, given the verdict on the one before it.
-func (b block) suspect(previous bool) bool {
-	raw := "\n" + strings.ToLower(strings.Join(b.lines, "\n"))
-	text := strings.Map(func(r rune) rune {
-		switch r {
-		case ' ', '\t', '\u00a0', '"', '\'':
-			return -1
-		case '{', ',':
-			return '\n'
-		}
-		return r
-	}, strings.NewReplacer(`\n`, "\n", `\`, "", "mountpath: /data", "").Replace(raw))
-	has := func(signs ...string) bool {
-		return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(text, sign) })
-	}
-	p := patterns()
-	secret, data := p.secretKind.MatchString(text), has("\ndata:", "-data:", "path:/data", ":/data/", "\n/data/", "-data.", "[data.")
-	switch {
-	case has("stringdata:", "secretgenerator", "privatekey--"):
-		return true
-	case b.section == "" && strings.Contains(raw, "\nkind:") && !has("apiversion:builtin", "kind:kustomization", "kind:component"):
-		// An object may name a Secret. As a patch with a target, it may also give any kind for one.
-		return secret && (data || strings.Contains(raw, "\nkind: secret\n") || strings.Count(text, "kind:") == 1) ||
-			strings.Contains(raw, "\ndata") && !has("kind:configmap")
-	case secret || has("stringdata", "sourcevalue", "valuesinline", "valueslocal", "kind:helmchartinflation"):
-		return true
-	case b.section != "":
-		entry, listed := strings.CutPrefix(strings.TrimSpace(b.lines[0]), "- ")
-		cutOff := listed && !among(pathListKeys, b.section) && !among(nameKeys, leadingKey(strings.TrimLeft(entry, " {")))
-		return previous && cutOff || resembles(" secretgenerator helmcharts helmchartinflationgenerator ", b.section) ||
-			(data || has("literals") && (b.section != "configmapgenerator" || has("\ntype:"))) && !p.plainKind.MatchString(text)
-	}
-	return !p.plainKind.MatchString(text) &&
-		(data || has("literals") || previous && !has("apiversion:builtin") || has("=") && p.credential.MatchString(text))
+func (o *outliner) top() *scope { return &o.scopes[len(o.scopes)-1] }
+
+func (o *outliner) push(column int, bracket bool, v view) {
+	key := o.top().key
+	o.scopes = append(o.scopes, scope{column: column, bracket: bracket, given: v, view: v, parent: key, key: key, next: v})
 }
 
-// measure records how much of each line of a suspect block is harmless.
-func (b block) measure(shown map[int32]int) {
-	type level struct {
-		indent int
-		dashes int // the indent of the list under it, if it has one
-		key    string
-		closed bool
-		below  []string // the keys of the lines under it
+// enter goes to the scope of what starts at a column. What lines up with nothing may belong to any scope that it has left.
+func (o *outliner) enter(column int) {
+	left := everything
+	for ; o.top().column > column; o.scopes = o.scopes[:len(o.scopes)-1] {
+		left = min(left, o.top().next)
 	}
-	above := []level{{indent: -1, key: b.section}}
-	for i, line := range b.lines {
-		body := strings.TrimLeft(line, " \t")
-		if shown[b.first+int32(i)] = 0; body == "" || body[0] == '#' {
-			continue
-		}
-		indent := len(line) - len(body)
-		if body[0] == '-' { // A list need not be indented under its key.
-			indent++
-		}
-		// A line that lines up with none above it, or repeats a key, may have slipped out of a value.
-		slipped := false
-		for above[len(above)-1].indent >= indent {
-			above, slipped = above[:len(above)-1], above[len(above)-1].indent > indent
-		}
-		parent, key := &above[len(above)-1], leadingKey(strings.TrimLeft(body, "-[{\"' "))
-		if body[0] == '-' {
-			parent.dashes, parent.below = cmp.Or(parent.dashes, indent), nil
-			slipped = parent.dashes != indent
-		}
-		if among(nameKeys, key) {
-			slipped = slipped || slices.Contains(parent.below, key)
-			parent.below = append(parent.below, key)
-		}
-		here := level{indent: len(line) - len(strings.TrimLeft(line, " \t-")), key: parent.key, closed: parent.closed || slipped}
-		if !here.closed {
-			shown[b.first+int32(i)], here.key, here.closed = harmless(line, here.key)
-		}
-		above = append(above, here)
+	if s := o.top(); s.column == column {
+		s.key, s.next = s.parent, s.view
+	} else {
+		o.push(column, false, min(left, s.next))
 	}
 }
 
-// harmless returns the length of the start of a line that is only names and paths,
-// the last key there, and whether what follows may be a value. key is the one above the line.
-func harmless(line, key string) (size int, last string, closed bool) {
-	for wanted := false; ; {
-		rest := strings.TrimLeft(line[size:], " \t\u00a0-{}[],\"'|>+\\")
-		if rest == "" {
-			return len(line), key, false
+// line reads a line, and returns how much of it may be shown.
+func (o *outliner) line(line string) int {
+	rest := strings.TrimLeft(line, " \t")
+	if rest == "" || rest[0] == '#' {
+		return len(line) - len(rest)
+	}
+	start := strings.IndexFunc(line, unicode.IsLetter)
+	if 0 < o.hidden && o.hidden <= start { // A stray character in its indent must not bring a line out.
+		return literalKey(line, o.top().parent == "literals")
+	}
+	for strings.HasPrefix(rest, "- ") || rest == "-" {
+		o.enter(2*(len(line)-len(rest)) + 1)
+		rest = strings.TrimLeft(rest[1:], " \t")
+	}
+	if o.enter(2 * (len(line) - len(rest))); o.top().next == nothing {
+		o.hidden = start
+		return literalKey(line, o.top().parent == "literals")
+	}
+	depth := len(o.scopes)
+	size, valued := o.tokens(line, rest)
+	o.hidden = 0
+	// The lines below go by their indents, and one that has its value has nothing under it.
+	last := *o.top()
+	if valued {
+		last.key, last.next = "", min(last.next, last.view)
+	}
+	o.scopes = o.scopes[:depth]
+	o.top().key, o.top().next = last.key, last.next
+	return size
+}
+
+// tokens reads the rest of a line. It returns how much of the line may be shown, and whether that ends in a value.
+func (o *outliner) tokens(line, rest string) (size int, valued bool) {
+	for size = len(line) - len(rest); ; {
+		if rest = strings.TrimLeft(rest, " \t\u00a0\"'\\|>+:"); strings.TrimLeft(rest, "- ") == "" {
+			return len(line), valued
 		}
-		start := len(line) - len(rest)
-		wanted = wanted || among(pathListKeys, key) && strings.ContainsAny(line[size:start], "-[,")
-		next, word := leadingKey(rest), patterns().word.FindString(rest)
-		switch end := start + strings.IndexByte(rest, ':') + 1; {
-		case among(nameKeys, next):
-			size, key, wanted = end, next, true
-		case resembles(valueKeys+nameKeys, next):
-			return end, next, true
-		case next != "" || word == "" || !wanted || mayBeLiteral(key, word):
-			return size, key, rest[0] != '#'
+		s, word := o.top(), ""
+		switch rest[0] {
+		case '{', '[':
+			o.push(s.column, true, s.next)
+		case '}', ']':
+			if s.bracket {
+				o.scopes = o.scopes[:len(o.scopes)-1]
+			}
+		case ',':
+			if s.bracket {
+				s.key, s.next = s.parent, s.view
+			}
+		case '#':
+			if s.next != everything {
+				return size, valued
+			}
 		default:
-			size, wanted = start+len(word), false
+			word = strings.TrimRight(rest[:wordEnd(rest)], "]")
 		}
+		rest, valued = rest[max(len(word), 1):], word != ""
+		key, isKey := strings.CutSuffix(word, ":")
+		if after, quoted := strings.CutPrefix(strings.TrimLeft(rest, `\"'`), ":"); quoted && word != "" {
+			rest, isKey = after, true
+		}
+		switch {
+		case isKey && o.key(strings.ToLower(key)):
+			valued = false
+			if s.next == nothing {
+				return cutAfter(line, rest), false
+			}
+		case isKey, word != "" && !o.value(strings.ToLower(word)):
+			s.next = nothing
+			return max(size, literalKey(line, true)), false
+		}
+		size = len(line) - len(rest)
 	}
 }
 
-// mayBeLiteral reports whether an entry of a list of files may be a KEY=VALUE that belongs under `literals`.
-func mayBeLiteral(key, word string) bool {
-	return among(pathListKeys, key) && key != "fieldpaths" && strings.Contains(word, "=") &&
-		!among(" .conf .crt .env .json .key .pem .properties .txt .yaml .yml ", filepath.Ext(word))
+// literalKey returns where the value starts if the line may be a literal and has the form KEY=VALUE, and else 0.
+func literalKey(line string, may bool) int {
+	key, value, _ := strings.Cut(line, "=")
+	if !may || !isWord(strings.TrimLeft(strings.TrimPrefix(key, "export "), `-"' `)) || strings.Trim(value, `="' `) == "" { // Base64 ends in `=`.
+		return 0
+	}
+	return len(key) + 1
+}
+
+// cutAfter returns where rest starts in line, unless it holds nothing to hide.
+func cutAfter(line, rest string) int {
+	if strings.Trim(rest, " |>+-{[") == "" {
+		return len(line)
+	}
+	return len(line) - len(rest)
+}
+
+// key notes a key, and reports whether it may be shown.
+func (o *outliner) key(key string) bool {
+	s := o.top()
+	known, repeated := among(nameKeys, key), slices.Contains(s.keys, key)
+	if key == "op" || repeated && s.given == names { // A patch is for any object, and a repeat may start another.
+		s.view, s.next, s.configMap = min(s.view, names), min(s.next, names), false
+	}
+	if known && !repeated {
+		s.keys = append(s.keys, key)
+	}
+	switch s.key = key; {
+	case key == "data" && s.configMap:
+		s.configMap = false
+	case among(valueKeys, key), repeated && o.hidden > 0 && s.next == names:
+		s.next = nothing
+	case s.next == everything, among(openKeys, key):
+		s.next = everything
+	case !known && !misspelt(key):
+		s.next = nothing
+		return isWord(key)
+	}
+	return true
+}
+
+// value notes a word of a value, and reports whether it may be shown.
+func (o *outliner) value(word string) bool {
+	s := o.top()
+	key, listed := s.key, s.key == s.parent
+	name, _, assigns := strings.Cut(word, "=")
+	literal := assigns && word[0] != '-' && !strings.ContainsAny(name, "[?") // KEY=VALUE
+	file := among(fileTypes, path.Ext(word))
+	field, _, _ := strings.Cut(strings.TrimPrefix(word, "/"), "/")
+	switch {
+	case key == "kind" && word == "secret", key == "path" && word[0] == '/' && among(valueKeys, field):
+		s.view = min(s.view, names)
+	case o.wary:
+	case key == "kind" && among(openKinds, word),
+		key == "apiversion" && strings.Contains(word, "/") && !strings.Contains(word, "kustomize") && !strings.Contains(word, "config.k8s"),
+		key == "path" && word[0] == '/' && (among(openKeys, field) || field == "metadata" && !strings.Contains(word, "last-applied")):
+		s.view, s.configMap = everything, word == "configmap"
+	}
+	if s.next == everything {
+		return !literal || !listed || file
+	}
+	s.key = ""
+	switch {
+	case file || literal:
+		return file
+	case key == "envs" || key == "files": // An entry of `literals` may have come here.
+		return isWord(word) || strings.ContainsAny(word, "./")
+	}
+	return key != "" && (!listed || among(listKeys, key))
+}
+
+// isWord reports whether text has no digit and no symbol, as a key mostly has not and a secret mostly has.
+func isWord(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !strings.ContainsRune("-_.", r) })
+}
+
+// misspelt reports whether a key is one letter away from a long one of nameKeys.
+func misspelt(key string) bool {
+	for known := range strings.FieldsSeq(nameKeys) {
+		if len(known) > 5 && len(key) <= len(known)+1 && levenshtein.ComputeDistance(key, known) == 1 {
+			return true
+		}
+	}
+	return false
+}
+
+func wordEnd(text string) int {
+	if i := strings.IndexAny(text, " \t,\"'\\{}"); i >= 0 {
+		return i
+	}
+	return len(text)
 }

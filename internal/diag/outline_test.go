@@ -14,24 +14,49 @@ metadata:
 stringData:
 ✂  name: hidden under its parent
 ✂ name: out of line
-✂password: at the top
+password:✂ at the top
 ---
-✂  cut: off
+  cut:✂ off
 ---
 kind: Deployment
-spec: {secretKeyRef: db, data: shown}
+spec: {secretKeyRef: db, mode: shown} # too
+other: shown
+---
+kind: ConfigMap
+data:
+  mode: shown
+  embedded: |
+    stringData:
+✂      name: hidden
+kind:✂ Secret
+other:✂ hidden, since the separator may be lost
+---
+apiVersion: example.com/v1
+any: shown
+---
+apiVersion: v1
+knd:✂ Scret
+dta:
+✂  name: hidden, though no sign of a Secret is left
+✂' name: a slip in the indent
+✂hunter2: a key that may be a value
 `,
 	"kustomization.yaml": `secretGenerator:
 - name: db
   envs: [db.env]
-  literls:
-✂  - a=b
+  literals:
+  - a=✂b.key
+✂  - aGVsbG==
 ✂ - name: out of line
+- name: lost
+  files:
+  - tls.key=certs/tls.key
+  - password=✂hunter2
 - {name: flow, literals:✂ [a=b]}
 namePrefx: shown
 patches:
-- target: {kind: ConfigMap}
-  patch: '[{"op": "add", "path": "/data/a", "value": "shown"}]'
+- patch: '[{"path": "/spec/a", "value": {"a": "shown"}}, {"value":✂ "b", "path": "/data/a"}]'
+- path: my patch.yaml
 - target: {name: db}
   patch: '[{"op": "add", "path": "/data/a", "value":✂ "b"}]'
 - patch: |
@@ -41,7 +66,7 @@ patches:
       path: /data/a
 - patch: '[{"op": "add", "path": "/spec/a", "value": "shown"}]'
 `,
-	"secret.json": `{"kind": "Secret", "data":✂ {
+	"secret.json": `{"kind": "Secret", "data": {
 ✂  "name": "b"
 }}
 `,

@@ -125,7 +125,7 @@ func quote(b *strings.Builder, pos Pos, p Palette, color Color) {
 	start := min(max(int(pos.Col)-1, 0), len(line))
 	if pos.Hidden() {
 		start = min(max(int(pos.Col)-1, 0), len(line)+1)
-		line = append(line, []rune(" "+withheld)...)
+		line = append(line, []rune(" "+Withheld)...)
 	}
 	if skip := start - maxQuoted/2; len(line) > maxQuoted && skip > 0 {
 		line, start = line[skip:], start-skip

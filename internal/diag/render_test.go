@@ -12,11 +12,11 @@ func render(d *Diagnostic) string {
 }
 
 func TestRender(t *testing.T) {
-	file := &File{Path: "app.yaml", Text: []byte("a: 1\r\né: wörd more\r\n")}
-	d := Warnf(file.At(10), "rule", "bad").Suggest("wörd", []string{"other", "word"}).WithNote("see %s", file.At(0).Short())
-	const want = `app.yaml:2:4: warning: bad [rule]
-  2 | é: wörd more
-    |    ^^^^
+	file := &File{Path: "app.yaml", Text: []byte("spec:\r\n é: wörd more\r\n")}
+	d := Warnf(file.At(12), "rule", "bad").Suggest("wörd", []string{"other", "word"}).WithNote("see %s", file.At(0).Short())
+	const want = `app.yaml:2:5: warning: bad [rule]
+  2 |  é: wörd more
+    |     ^^^^
   help: did you mean "word"?
   note: see app.yaml:1
 `
@@ -27,7 +27,7 @@ func TestRender(t *testing.T) {
 
 func TestInputCannotDriveTheTerminal(t *testing.T) {
 	const escape = "\x1b[2J\r"
-	file := &File{Path: escape + "\n", Text: []byte(escape + "a")}
+	file := &File{Path: escape + "\n", Text: []byte("spec: " + escape + "a")}
 	got := render(Errorf(file.At(0), "%s\n", escape).WithHelp("%s", escape).WithNote("%s", escape))
 	if strings.ContainsAny(got, "\x1b\r") || strings.Count(got, "\n") != 5 {
 		t.Errorf("got %q", got)

@@ -1,13 +1,15 @@
 package diag
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 )
 
-const withheld = "(hidden: it may be secret)"
+// Withheld stands in a message for text that may be a Secret's value.
+const Withheld = "(hidden: it may be secret)"
 
 // maxInline is how many lines below its position Quote looks for a text. All that
 // is read from a folded or quoted inline patch has the position of the patch.
@@ -17,9 +19,8 @@ const maxInline = 50
 type secrecy struct {
 	mu        sync.Mutex
 	concealed map[int32]bool // lines; 0 stands for all
-	suspected map[int32]bool // the same
-	judged    bool
-	shown     map[int32]int // how many bytes, of each line that is suspect
+	wary      bool
+	cuts      map[int32]int // the outline, made on first use
 }
 
 // Conceal keeps the whole file out of every message, as for a Secret's env file.
@@ -27,41 +28,43 @@ func (f *File) Conceal() { Pos{File: f}.Conceal() }
 
 // Conceal keeps the line at p out of every message, as for a URL with a password in it.
 func (p Pos) Conceal() {
-	if p.File != nil {
-		p.File.mark(&p.File.concealed, p.Line)
+	if f := p.File; f != nil {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		if f.concealed == nil {
+			f.concealed = map[int32]bool{}
+		}
+		f.concealed[p.Line] = true
 	}
 }
 
-// Suspect says that the document or entry at p is for a Secret, whatever it looks like.
-// With no line, it is said of all in the file that is not plainly an object of another kind.
+// Suspect says that the file of p may be for a Secret whatever kind it gives, as a patch with a target may.
 func (p Pos) Suspect() {
-	if p.File != nil {
-		p.File.mark(&p.File.suspected, p.Line)
+	if f := p.File; f != nil {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		if !f.wary {
+			f.wary, f.cuts = true, nil
+		}
 	}
 }
 
-func (f *File) mark(lines *map[int32]bool, line int32) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if *lines == nil {
-		*lines = map[int32]bool{}
-	}
-	f.judged, (*lines)[line] = f.judged && (*lines)[line], true
-}
+// login finds a web URL with a user in it, who may be a token.
+var login = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)https?://[^/\s]*@`) })
 
-// visible returns the start of line n that a message may show, and whether the line is near a secret.
-func (f *File) visible(n int32) (text string, suspect bool) {
+// visible returns the start of line n that a message may show, and whether more than a comment is hidden.
+func (f *File) visible(n int32) (text string, hidden bool) {
 	line := f.Line(int(n))
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.concealed[0] || f.concealed[n] || hasLogin(line) {
+	if f.concealed[0] || f.concealed[n] || strings.Contains(line, "@") && login().MatchString(line) {
 		return "", true
 	}
-	if !f.judged {
-		f.judged, f.shown = true, outline(f)
+	if f.cuts == nil {
+		f.cuts = outline(f, f.wary)
 	}
-	if size, suspect := f.shown[n]; suspect {
-		return line[:size], true
+	if size, cut := f.cuts[n]; cut {
+		return line[:size], !strings.HasPrefix(strings.TrimLeft(line[size:], `"' `), "#")
 	}
 	return line, false
 }
@@ -71,39 +74,30 @@ func (p Pos) Hidden() bool {
 	if p.File == nil {
 		return false
 	}
-	text, suspect := p.File.visible(p.Line)
-	return suspect && (text == "" || text != p.File.Line(int(p.Line)))
+	_, hidden := p.File.visible(p.Line)
+	return hidden
 }
 
 // Quote spells text that was read at p for a message, unless it may be secret.
 func (p Pos) Quote(text string) string {
 	if p.File != nil && !p.shows(text) {
-		return withheld
+		return Withheld
 	}
 	return strconv.Quote(text)
 }
 
+// shows reports whether text may be shown. It may have run on into the lines below,
+// so if any of those is hidden, each of its words must be found in what is not.
 func (p Pos) shows(text string) bool {
-	// Several words may have run on from the line into others, and so may one in quotes or in a block.
 	words := strings.Fields(text)
-	line, suspect := p.File.visible(p.Line)
-	if len(words) < 2 && (!suspect || !p.Hidden() && !strings.ContainsAny(line, `>|"'`)) {
+	line, hidden := p.File.visible(p.Line)
+	if len(words) < 2 && !hidden && !strings.ContainsAny(line, `>|"'`) {
 		return true
 	}
 	for n := p.Line; n < p.Line+maxInline && len(words) > 0; n++ {
-		line, _ := p.File.visible(n)
+		line, cut := p.File.visible(n)
 		words = slices.DeleteFunc(words, func(word string) bool { return strings.Contains(line, word) })
+		hidden = hidden || cut
 	}
-	return len(words) == 0 || !p.File.hasSecrets()
-}
-
-func (f *File) hasSecrets() bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return len(f.concealed)+len(f.shown) > 0 || hasLogin(string(f.Text))
-}
-
-// hasLogin reports whether text has a web URL with a user in it, who may be a token.
-func hasLogin(text string) bool {
-	return strings.Contains(text, "@") && patterns().login.MatchString(text)
+	return len(words) == 0 || !hidden
 }

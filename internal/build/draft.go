@@ -22,3 +22,31 @@ func (s *Session) Substitute(path string, text []byte) {
 		return &parsedFile{docs, func() ([]*tree.Node, error) { return object.Read(docs) }}, err
 	})
 }
+
+// Build builds the folder in its own session.
+func (f *Folder) Build() (*Result, error) { return f.session.BuildFolder(f) }
+
+// FirstDifference names the first object that two builds do not print alike, or returns "".
+// Without metadata it overlooks the annotations that `buildMetadata` adds.
+func (r *Result) FirstDifference(other *Result, metadata bool) string {
+	view := Result{origins: metadata && r.origins, transformations: metadata && r.transformations}
+	for i, o := range r.Objects {
+		if i == len(other.Objects) {
+			return o.ID.String()
+		}
+		// What cannot be printed is nil, and so unlike what can.
+		a, _ := view.Printed(o)
+		b, _ := view.Printed(other.Objects[i])
+		switch {
+		case tree.Equal(a, b):
+		case o.FromChart:
+			return o.ID.String() + " (its chart may make random values)"
+		default:
+			return o.ID.String()
+		}
+	}
+	if len(other.Objects) > len(r.Objects) {
+		return other.Objects[len(r.Objects)].ID.String()
+	}
+	return ""
+}

@@ -10,7 +10,7 @@ import (
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/load"
 	"github.com/knit/knit/internal/object"
-	"github.com/knit/knit/internal/tree"
+	"github.com/knit/knit/internal/par"
 	"github.com/knit/knit/internal/yaml"
 )
 
@@ -19,12 +19,12 @@ func Create(sessions Sessions) (*File, error) {
 	if name := kustomizationIn("."); name != "" {
 		return nil, diag.Errorf(nowhere, "%s already exists", name).WithHelp("change it with `edit`")
 	}
-	volume, err := load.Disk(".")
+	f, err := newFile(sessions)
 	if err != nil {
 		return nil, err
 	}
-	f := &File{dir: volume.Cwd(), sessions: sessions, root: withHeader(tree.NewMap(nowhere))}
-	f.entry = load.Entry{Volume: volume, Path: filepath.Join(f.dir.Path, config.FileNames[0])}
+	f.root = withHeader(record())
+	f.entry = load.Entry{Volume: f.dir.Volume, Path: filepath.Join(f.dir.Path, config.FileNames[0])}
 	f.text = &diag.File{Path: config.FileNames[0]}
 	return f, nil
 }
@@ -42,41 +42,59 @@ func kustomizationIn(dir string) string {
 // looks in folders too, and adds one that has a kustomization as a whole.
 func (f *File) AddDetected(recursive bool) error {
 	var paths []string
+	folders, listed := map[string]bool{}, f.listed("resources")
 	err := filepath.WalkDir(".", func(name string, d fs.DirEntry, err error) error {
-		switch {
+		switch name = filepath.ToSlash(name); {
 		case name == ".":
 			return err
-		case d.IsDir() && (!recursive || d.Name() == ".git"):
+		case !d.IsDir():
+		case !recursive || d.Name() == ".git":
 			return fs.SkipDir
-		case d.IsDir() && kustomizationIn(name) != "":
-			paths, err = append(paths, filepath.ToSlash(name)), fs.SkipDir
-		case !d.IsDir() && f.holdsObjects(name):
-			paths = append(paths, filepath.ToSlash(name))
+		case kustomizationIn(name) == "":
+			return err
+		default:
+			folders[name], err = true, fs.SkipDir
+		}
+		if _, ok := listed[name]; !ok {
+			paths = append(paths, name)
 		}
 		return err
 	})
-	listed := f.listed("resources")
-	f.AddVerbatim("resources", slices.DeleteFunc(paths, func(p string) bool { _, ok := listed[p]; return ok }))
+	fits, errs := par.Map(paths, func(name string) (bool, error) {
+		if folders[name] {
+			return true, nil
+		}
+		return f.holdsObjects(name)
+	})
+	var found []string
+	for i, name := range paths {
+		if fits[i] {
+			found = append(found, name)
+		} else if errs[i] != nil && slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name)) {
+			// It was most likely meant to be one, and would be missed in silence.
+			cause := diag.All(errs[i])[0]
+			f.notice(cause.Pos, "%s was left out: %s", name, cause.Message)
+		}
+	}
+	f.AddVerbatim("resources", found)
 	return err
 }
 
-// holdsObjects reports whether a build could read a file as a resource. As in kustomize, an empty one counts.
-func (f *File) holdsObjects(name string) bool {
+// holdsObjects reports whether a build could read a file as a resource. As in kustomize,
+// an empty one counts. It is an error if the file cannot be read or parsed.
+func (f *File) holdsObjects(name string) (bool, error) {
 	entry, err := f.dir.Lookup(name)
 	if err != nil || f.dir.Admit(entry, true, "file", name, nowhere) != nil {
-		return false
+		return false, nil
 	}
 	file, err := readSaved(entry)
-	var docs []*tree.Node
-	if err == nil {
-		docs, err = yaml.Parse(file.text)
+	if err != nil {
+		return false, err
 	}
-	if err != nil && slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name)) {
-		// It was most likely meant to be one, and would be missed in silence.
-		f.notice(diag.All(err)[0].Pos, "%s was left out: %s", name, diag.All(err)[0].Message)
+	docs, err := yaml.Parse(file.text)
+	if err != nil {
+		return false, err
 	}
-	if err == nil {
-		_, err = object.Read(docs)
-	}
-	return err == nil
+	_, err = object.Read(docs)
+	return err == nil, nil
 }

@@ -18,6 +18,11 @@ func (f *File) SetString(field, value string) { f.root = with(f.root, field, str
 func (f *File) SetImages(args []string) error {
 	var settings []setting
 	for _, arg := range args {
+		if strings.TrimRight(arg, "=:@") != arg {
+			// kustomize drops the part, and what is deployed is then the base's image, or `latest`.
+			return diag.Errorf(nowhere, "the image %q ends where a name, a tag or a digest should follow", arg).
+				WithHelp("is a variable not set? To drop that part, leave out the %s too", arg[len(arg)-1:])
+		}
 		name, image, renames := strings.Cut(arg, "=")
 		if !renames {
 			name, image = "", arg
@@ -112,7 +117,7 @@ func (f *File) AddBuildMetadata(options []string) error {
 func (f *File) SetBuildMetadata(options []string) error {
 	old, items := f.items("buildMetadata"), strs(options)
 	for i, option := range options {
-		if at := slices.Index(texts(old), option); at >= 0 {
+		if at := slices.IndexFunc(old, func(item *tree.Node) bool { return item.Str() == option }); at >= 0 {
 			items[i] = old[at]
 		}
 	}
@@ -157,13 +162,11 @@ func (f *File) AddPatch(p Patch) error {
 	if err != nil {
 		return err
 	}
-	for _, old := range f.items("patches") {
-		if sameEntry(old, entry) {
-			f.notice(old.Pos, "this patch is already there")
-			return nil
-		}
+	if old, _ := f.find("patches", func(old *tree.Node) bool { return sameEntry(old, entry) }); old != nil {
+		f.notice(old.Pos, "this patch is already there")
+	} else {
+		f.add("patches", entry)
 	}
-	f.add("patches", entry)
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"sync"
 
 	"github.com/knit/knit/internal/build"
 	"github.com/knit/knit/internal/config"
@@ -29,6 +30,7 @@ type File struct {
 	saved
 	dir      load.Dir
 	sessions Sessions
+	session  Sessions              // always the same one, so that trials share their bases
 	read     *tree.Node            // as it is on disk
 	config   *config.Kustomization // the same, decoded
 	root     *tree.Node            // as it is to be
@@ -69,13 +71,20 @@ func (s saved) write(ctx context.Context, text []byte) error {
 	})
 }
 
-// Open reads the kustomization of the working directory.
-func Open(sessions Sessions) (*File, error) {
+func newFile(sessions Sessions) (*File, error) {
 	volume, err := load.Disk(".")
 	if err != nil {
 		return nil, err
 	}
-	f := &File{dir: volume.Cwd(), sessions: sessions}
+	return &File{dir: volume.Cwd(), sessions: sessions, session: sync.OnceValues(sessions)}, nil
+}
+
+// Open reads the kustomization of the working directory.
+func Open(sessions Sessions) (*File, error) {
+	f, err := newFile(sessions)
+	if err != nil {
+		return nil, err
+	}
 	entry, err := findKustomization(f.dir)
 	if err != nil {
 		return nil, err
@@ -132,11 +141,22 @@ func (f *File) Save(ctx context.Context) error {
 	return nil
 }
 
-// folder returns k as the kustomization of the working directory, in a new session.
-func (f *File) folder(k *config.Kustomization) (*build.Folder, error) {
-	session, err := f.sessions()
+// draft returns root as the kustomization of the working directory, to try it before it is written.
+func (f *File) draft(root *tree.Node) (*build.Folder, error) {
+	k, err := config.FromTree(root)
 	if err != nil {
 		return nil, err
+	}
+	start := f.session
+	if len(f.others) > 0 {
+		start = f.sessions // The shared one has read them as they were.
+	}
+	session, err := start()
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range f.others {
+		session.Substitute(c.entry.Path, c.now)
 	}
 	return session.Draft(f.text, k), nil
 }

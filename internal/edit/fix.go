@@ -1,7 +1,6 @@
 package edit
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -15,7 +14,7 @@ import (
 // Fix replaces deprecated fields with their successors, and `vars` too if asked.
 // Unless forced, it refuses a result that builds to anything else than before.
 func (f *File) Fix(vars, force bool) error {
-	before, buildErr := f.build(f.read, nil)
+	before, buildErr := f.build(f.read)
 	if vars && len(f.config.Vars) > 0 {
 		if buildErr != nil {
 			return diag.Note(buildErr, "--vars needs a build, to see where each var is used")
@@ -55,40 +54,22 @@ func (f *File) Fix(vars, force bool) error {
 	return nil
 }
 
-// build builds the working directory with another kustomization, and with some files changed.
-func (f *File) build(root *tree.Node, others []changed) (*build.Result, error) {
-	session, err := f.sessions()
+func (f *File) build(root *tree.Node) (*build.Result, error) {
+	folder, err := f.draft(root)
 	if err != nil {
 		return nil, err
 	}
-	for _, c := range others {
-		session.Substitute(c.entry.Path, c.now)
-	}
-	k, err := config.FromTree(root)
-	if err != nil {
-		return nil, err
-	}
-	return session.BuildFolder(session.Draft(f.text, k))
+	return folder.Build()
 }
 
 // sameBuild says how the output would differ with root as the kustomization, or returns nil.
 func (f *File) sameBuild(before *build.Result, root *tree.Node) *diag.Diagnostic {
-	after, err := f.build(root, f.others)
-	var was, is [][]byte
-	if err == nil {
-		was, _ = before.Documents() // If these cannot be printed, neither can the others.
-		is, err = after.Documents()
-	}
+	after, err := f.build(root)
 	if err != nil {
 		return diag.Errorf(diag.All(err)[0].Pos, "with the new fields the build would fail: %s", diag.All(err)[0].Message)
 	}
-	for i, o := range before.Objects {
-		if i >= len(is) || !bytes.Equal(was[i], is[i]) {
-			return diag.Errorf(diag.Pos{File: f.text}, "with the new fields the build would print something else for %s", o.ID)
-		}
-	}
-	if len(is) > len(was) {
-		return diag.Errorf(diag.Pos{File: f.text}, "with the new fields the build would also print %s", after.Objects[len(was)].ID)
+	if name := before.FirstDifference(after, true); name != "" {
+		return diag.Errorf(diag.Pos{File: f.text}, "with the new fields the build would print something else for %s", name)
 	}
 	return nil
 }
@@ -130,16 +111,18 @@ func joinEnv(generator *tree.Node) *tree.Node {
 }
 
 func (f *File) fixLabels() error {
-	for _, pair := range f.config.CommonLabels {
-		for _, entry := range f.config.Labels {
-			if other := entry.Pairs.Get(pair.Key); other.At.File != nil {
-				return diag.Errorf(pair.Pos(), "the label %q is in both `commonLabels` and `labels`", pair.Key).
-					WithHelp("remove one of the two").WithNote("the other is at %s", other.At)
+	pairs := get(f.root, "commonLabels")
+	find := pairs.Finder()
+	for _, entry := range f.config.Labels {
+		for _, other := range entry.Pairs {
+			if i := find(other.Key); i >= 0 {
+				return diag.Errorf(pairs.Fields[i].Pos(), "the label %q is in both `commonLabels` and `labels`", other.Key).
+					WithHelp("remove one of the two").WithNote("the other is at %s", other.Value.Pos)
 			}
 		}
 	}
 	var entries []*tree.Node
-	if pairs := get(f.root, "commonLabels"); !pairs.IsEmpty() {
+	if !pairs.IsEmpty() {
 		entries = append(entries, record().With("pairs", pairs).With("includeSelectors", flag(true)))
 	}
 	f.root = moved(f.root, "commonLabels", "labels", entries...)

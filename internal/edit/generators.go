@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/knit/knit/internal/builtin"
-	"github.com/knit/knit/internal/config"
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/object"
 	"github.com/knit/knit/internal/tree"
@@ -27,33 +26,45 @@ func (g Generator) is(entry *tree.Node) bool {
 	return get(entry, "name").Str() == g.Name && cmp.Or(get(entry, "namespace").Str(), "default") == cmp.Or(g.Namespace, "default")
 }
 
-func (f *File) generator(g Generator) *tree.Node {
-	entries := f.items(g.Field)
-	if i := slices.IndexFunc(entries, g.is); i >= 0 {
-		return entries[i]
-	}
-	return nil
-}
-
 func (f *File) noGenerator(g Generator) *diag.Diagnostic {
-	err := diag.Errorf(diag.Pos{File: f.text}, "`%s` has no entry named %q", g.Field, g.Name)
 	var names []string
 	for _, entry := range f.items(g.Field) {
-		if names = append(names, get(entry, "name").Str()); get(entry, "name").Str() == g.Name {
+		name := get(entry, "name").Str()
+		if name == g.Name {
 			return diag.Errorf(entry.Pos, "the entry named %q is not in the namespace %q", g.Name, cmp.Or(g.Namespace, "default")).
 				WithHelp("give its namespace with --namespace")
 		}
+		names = append(names, name)
 	}
-	return err.Suggest(g.Name, names)
+	return diag.Errorf(diag.Pos{File: f.text}, "`%s` has no entry named %q", g.Field, g.Name).Suggest(g.Name, names)
 }
 
-// findLiteral returns the key of a literal, and the place in a list of the one that has it too, or -1.
-func findLiteral(literals *tree.Node, literal string) (key string, index int, err error) {
-	key, _, ok := strings.Cut(literal, "=")
-	if !ok || key == "" {
-		return "", -1, diag.Errorf(nowhere, "--from-literal takes KEY=VALUE")
+// withLiterals returns an entry with g's literals, whose keys must all be new or all be there.
+func (g Generator) withLiterals(entry *tree.Node, adding bool) (*tree.Node, error) {
+	if len(g.Literals) == 0 {
+		return entry, nil
 	}
-	return key, slices.IndexFunc(literals.Elements(), func(old *tree.Node) bool { return strings.HasPrefix(old.Str(), key+"=") }), nil
+	items, places := slices.Clone(get(entry, "literals").Elements()), map[string]int{}
+	for i, item := range slices.Backward(items) {
+		key, _, _ := strings.Cut(item.Str(), "=")
+		places[key] = i
+	}
+	for _, literal := range g.Literals {
+		key, _, ok := strings.Cut(literal, "=")
+		switch i, there := places[key]; {
+		case !ok || key == "":
+			return nil, diag.Errorf(nowhere, "--from-literal takes KEY=VALUE")
+		case there && adding:
+			return nil, diag.Errorf(items[i].Pos, "%q already has the key %q", g.Name, key).WithHelp("`edit set` changes the value of a key")
+		case there:
+			items[i] = tree.NewString(literal, items[i].Pos)
+		case adding:
+			places[key], items = len(items), append(items, str(literal))
+		default:
+			return nil, diag.Errorf(entry.Pos, "%q has no literal with the key %q", g.Name, key).WithHelp("`edit add` adds a key")
+		}
+	}
+	return with(entry, "literals", tree.NewList(nowhere, items...)), nil
 }
 
 // AddGenerator adds sources to the entry of g's name and namespace, which it makes if need be.
@@ -69,19 +80,13 @@ func (f *File) AddGenerator(g Generator) error {
 	case g.Behavior != "" && object.ParseBehavior(g.Behavior) == object.Unspecified:
 		return diag.Errorf(nowhere, "--behavior must be create, merge or replace")
 	}
-	entry := cmp.Or(f.generator(g), record("name", g.Name, "namespace", g.Namespace, "type", g.Type))
+	entry, i := f.find(g.Field, g.is)
+	entry = cmp.Or(entry, record("name", g.Name, "namespace", g.Namespace, "type", g.Type))
 	if g.Behavior != "" {
 		entry = with(entry, "behavior", str(g.Behavior))
 	}
-	for _, literal := range g.Literals {
-		key, i, err := findLiteral(get(entry, "literals"), literal)
-		if err != nil {
-			return err
-		} else if i >= 0 {
-			return diag.Errorf(get(entry, "literals").Items[i].Pos, "%q already has the key %q", g.Name, key).
-				WithHelp("`edit set` changes the value of a key")
-		}
-		entry = appended(entry, "literals", str(literal))
+	if entry, err = g.withLiterals(entry, true); err != nil {
+		return err
 	}
 	entry = appended(entry, "files", strs(files)...)
 	if g.EnvFile != "" {
@@ -90,7 +95,7 @@ func (f *File) AddGenerator(g Generator) error {
 	if g.NoHash {
 		entry = with(entry, "options", with(get(entry, "options"), "disableNameSuffixHash", flag(true)))
 	}
-	return f.putGenerator(g, entry)
+	return f.putGenerator(g.Field, i, entry)
 }
 
 // fileSources expands arguments of the form [KEY=]PATTERN.
@@ -118,59 +123,59 @@ func (f *File) fileSources(args []string) (sources []string, err error) {
 
 // SetGenerator changes the values of an entry's literals, or its namespace.
 func (f *File) SetGenerator(g Generator) error {
-	entry := f.generator(g)
+	entry, i := f.find(g.Field, g.is)
 	if len(g.Literals) == 0 && g.NewNamespace == "" {
 		return diag.Errorf(nowhere, "there is nothing to set").WithHelp("give --from-literal or --new-namespace")
 	} else if entry == nil {
 		return f.noGenerator(g)
 	}
-	for _, literal := range g.Literals {
-		literals := get(entry, "literals")
-		key, i, err := findLiteral(literals, literal)
-		if err != nil {
-			return err
-		} else if i < 0 {
-			return diag.Errorf(entry.Pos, "%q has no literal with the key %q", g.Name, key).WithHelp("`edit add` adds a key")
-		}
-		entry = with(entry, "literals", literals.WithChild(i, tree.NewString(literal, literals.Items[i].Pos)))
-	}
-	if g.NewNamespace != "" {
-		moved := Generator{Field: g.Field, Name: g.Name, Namespace: g.NewNamespace}
-		if other := f.generator(moved); other != nil && other != f.generator(g) {
-			return diag.Errorf(other.Pos, "the namespace %q already has an entry named %q", g.NewNamespace, g.Name)
-		}
-		entry = with(entry, "namespace", str(g.NewNamespace))
-	}
-	return f.putGenerator(g, entry)
-}
-
-// putGenerator stores an entry, once it has been generated as a trial.
-func (f *File) putGenerator(g Generator, entry *tree.Node) error {
-	f.update(g.Field, g.is, entry, func(*tree.Node) *tree.Node { return entry })
-	flags := diag.Pos{File: &diag.File{Path: "command line"}}
-	placed := entry.RewriteScalars(func(n *tree.Node) *tree.Node {
-		return &tree.Node{Kind: n.Kind, Quoted: n.Quoted, Text: n.Text, Pos: n.Pos.Or(flags)}
-	})
-	k, err := config.FromTree(appended(nil, g.Field, placed))
+	entry, err := g.withLiterals(entry, false)
 	if err != nil {
 		return err
 	}
-	folder, err := f.folder(k)
+	if g.Namespace = g.NewNamespace; g.Namespace != "" {
+		if other, at := f.find(g.Field, g.is); other != nil && at != i {
+			return diag.Errorf(other.Pos, "the namespace %q already has an entry named %q", g.Namespace, g.Name)
+		}
+		entry = with(entry, "namespace", str(g.Namespace))
+	}
+	return f.putGenerator(g.Field, i, entry)
+}
+
+// putGenerator stores an entry, and generates it as a trial.
+func (f *File) putGenerator(field string, index int, entry *tree.Node) error {
+	f.put(field, index, entry)
+	flags := diag.Pos{File: &diag.File{Path: "command line"}}
+	folder, err := f.draft(appended(nil, field, entry.RewriteScalars(func(n *tree.Node) *tree.Node {
+		return &tree.Node{Kind: n.Kind, Quoted: n.Quoted, Text: n.Text, Pos: n.Pos.Or(flags)}
+	})))
 	if err == nil {
-		_, err = builtin.Generators(k, folder)
+		_, err = builtin.Generators(folder.Config, folder)
 	}
 	return err
 }
 
 // RemoveGenerators removes the entries of several names. At least one must be there.
 func (f *File) RemoveGenerators(g Generator, names []string) error {
+	asked, found := map[string]bool{}, map[string]bool{}
+	for _, name := range names {
+		asked[name] = true
+	}
+	f.remove(g.Field, func(entry *tree.Node) bool {
+		g.Name = get(entry, "name").Str()
+		goes := asked[g.Name] && g.is(entry)
+		if goes {
+			found[g.Name] = true
+		}
+		return goes
+	})
 	var missing diag.List
 	for _, g.Name = range names {
-		if !f.remove(g.Field, g.is) {
+		if !found[g.Name] {
 			missing = append(missing, f.noGenerator(g))
 		}
 	}
-	if len(missing) == len(names) {
+	if len(found) == 0 {
 		return missing
 	}
 	for _, d := range missing {

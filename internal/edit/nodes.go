@@ -20,13 +20,6 @@ func strs(texts []string) (items []*tree.Node) {
 	return items
 }
 
-func texts(items []*tree.Node) (all []string) {
-	for _, item := range items {
-		all = append(all, item.Str())
-	}
-	return all
-}
-
 // flag returns true, or nothing.
 func flag(on bool) *tree.Node {
 	if !on {
@@ -129,17 +122,21 @@ func (f *File) remove(field string, matches func(item *tree.Node) bool) bool {
 	return f.root != before
 }
 
-// update changes the first item of a list field that matches, or else adds fresh, changed.
-func (f *File) update(field string, matches func(*tree.Node) bool, fresh *tree.Node, change func(*tree.Node) *tree.Node) {
-	found := false
-	f.change(field, func(item *tree.Node) *tree.Node {
-		if found || !item.Is(tree.Map) || !matches(item) {
-			return item
-		}
-		found = true
-		return change(item)
-	})
-	if !found {
-		f.add(field, change(fresh))
+// put replaces an entry of a list field that has no older name, or adds it if the index is -1.
+func (f *File) put(field string, index int, entry *tree.Node) {
+	if index < 0 {
+		f.add(field, entry)
+	} else {
+		f.root = with(f.root, field, get(f.root, field).WithChild(index, entry))
 	}
+}
+
+// find returns the first entry of a list field that matches, with its index; or nil and -1.
+func (f *File) find(field string, matches func(entry *tree.Node) bool) (*tree.Node, int) {
+	for i, entry := range f.items(field) {
+		if entry.Is(tree.Map) && matches(entry) {
+			return entry, i
+		}
+	}
+	return nil, -1
 }

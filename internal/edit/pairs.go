@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -54,32 +55,34 @@ func (f *File) SetAnnotations(args []string) error {
 }
 
 // AddLabels sets keys in the first entry of `labels` that leaves selectors alone and treats templates as asked.
-func (f *File) AddLabels(args []string, templates, overwrite bool) (err error) {
-	fits := func(entry *tree.Node) bool {
+func (f *File) AddLabels(args []string, templates, overwrite bool) error {
+	entry, i := f.find("labels", func(entry *tree.Node) bool {
 		return !isOn(get(entry, "includeSelectors")) && isOn(get(entry, "includeTemplates")) == templates
-	}
-	fresh := tree.NewMap(nowhere).With("pairs", tree.NewMap(nowhere)).With("includeTemplates", flag(templates))
-	f.update("labels", fits, fresh, func(entry *tree.Node) *tree.Node {
-		var pairs *tree.Node
-		pairs, err = withPairs(get(entry, "pairs"), args, overwrite)
-		return with(entry, "pairs", pairs)
 	})
+	entry = cmp.Or(entry, record().With("pairs", record()).With("includeTemplates", flag(templates)))
+	pairs, err := withPairs(get(entry, "pairs"), args, overwrite)
+	f.put("labels", i, with(entry, "pairs", pairs))
 	return err
 }
 
 // RemovePairs removes keys of `commonLabels` or `commonAnnotations`.
 func (f *File) RemovePairs(field string, keys []string, mayBeAbsent bool) error {
-	pairs := get(f.root, field)
+	pairs, gone := get(f.root, field), map[string]bool{}
+	find := pairs.Finder()
 	for _, key := range keys {
-		if get(f.root, field).Get(key) == nil && !mayBeAbsent {
+		if gone[key] = true; find(key) < 0 && !mayBeAbsent {
 			err := diag.Errorf(diag.Pos{File: f.text}, "`%s` has no key %q", field, key)
 			if field == "commonLabels" && len(f.config.Labels) > 0 {
 				err = err.WithNote("this command does not look in `labels`")
 			}
 			return err.WithHelp("pass --ignore-non-existence if that is as it should be")
 		}
-		pairs = pairs.With(key, nil)
 	}
-	f.root = with(f.root, field, pairs)
+	f.root = with(f.root, field, pairs.Rewrite(func(key string, value *tree.Node) *tree.Node {
+		if gone[key] {
+			return nil
+		}
+		return value
+	}))
 	return nil
 }

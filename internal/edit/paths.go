@@ -60,11 +60,7 @@ func (f *File) AddPaths(field string, patterns []string) error {
 
 // fetch looks for an entry as a build would.
 func (f *File) fetch(field, entry string) error {
-	k := &config.Kustomization{Resources: []config.String{{Text: entry}}}
-	if field == "components" {
-		k = &config.Kustomization{Components: k.Resources}
-	}
-	folder, err := f.folder(k)
+	folder, err := f.draft(appended(nil, field, str(entry)))
 	if err != nil {
 		return err
 	}
@@ -100,15 +96,18 @@ func (f *File) listed(field string) map[string]diag.Pos {
 
 // AddBases adds folders to `resources`. Each must exist, and be new.
 func (f *File) AddBases(paths []string) error {
-	for _, p := range paths {
+	listed := f.listed("resources")
+	for i, p := range paths {
 		if _, err := f.dir.Find("base", p, nowhere); err != nil {
 			return err
 		}
-		if at, ok := f.listed("resources")[path.Clean(p)]; ok {
+		paths[i] = filepath.ToSlash(p)
+		if at, ok := listed[path.Clean(paths[i])]; ok {
 			return diag.Errorf(at, "the base %q is already listed", p)
 		}
-		f.add("resources", str(filepath.ToSlash(p)))
+		listed[path.Clean(paths[i])] = nowhere
 	}
+	f.add("resources", strs(paths)...)
 	return nil
 }
 

@@ -18,6 +18,7 @@ package edit
 // and refused unless it means exactly the wanted tree.
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -38,7 +39,12 @@ func Rewrite(file *diag.File, want ...*tree.Node) ([]byte, error) {
 	filled := func(docs []*tree.Node) []*tree.Node {
 		return slices.DeleteFunc(slices.Clone(docs), (*tree.Node).IsEmpty)
 	}
-	if got, err := yaml.ParseKustomization(&diag.File{Text: edited}); err != nil || !slices.EqualFunc(filled(got), filled(want), tree.Equal) {
+	result := &diag.File{Text: edited}
+	if bytes.HasPrefix(edited, []byte("{")) {
+		// The library reads JSON twice as fast after a `---`, where the whole of it cannot be a key.
+		result.Text = append([]byte("--- "), edited...)
+	}
+	if got, err := yaml.ParseKustomization(result); err != nil || !slices.EqualFunc(filled(got), filled(want), tree.Equal) {
 		return nil, diag.Errorf(diag.Pos{File: file}, "this change cannot be made without changing what the rest of the file means")
 	}
 	return edited, nil
@@ -76,7 +82,7 @@ func splicedText(file *diag.File, want ...*tree.Node) ([]byte, error) {
 type rewriter struct {
 	source
 	*printer
-	now     map[*yaml.Syntax]*tree.Node // what each node so far stands for after the edit
+	now     map[*yaml.Syntax]*tree.Node // what each anchor so far stands for after the edit
 	splices []splice
 	// What is above may end in a block scalar, which would take in an indented comment.
 	inScalar bool
@@ -239,7 +245,7 @@ func (r *rewriter) stillMerges(s *yaml.Syntax, at int, want *tree.Node) *tree.No
 func (r *rewriter) entry(parent *yaml.Syntax, e yaml.Entry, want *tree.Node) {
 	s, inFlow := e.Value, parent.Form != yaml.Block
 	if e.Key != nil {
-		r.now[e.Key] = e.Key.Value
+		r.keep(e.Key, e.Key.Value)
 	}
 	r.inScalar = s.Form == yaml.BlockScalar
 	sameKind := !want.IsScalar() && s.Value.Kind == want.Kind
@@ -258,7 +264,14 @@ func (r *rewriter) entry(parent *yaml.Syntax, e yaml.Entry, want *tree.Node) {
 		r.replace(e, want, inFlow)
 		return // Its anchor has gone with it.
 	}
-	r.now[s] = want
+	r.keep(s, want)
+}
+
+// keep notes what a node that stays stands for, if it may have an anchor.
+func (r *rewriter) keep(s *yaml.Syntax, value *tree.Node) {
+	if s.Start < s.Body {
+		r.now[s] = value
+	}
 }
 
 func (r *rewriter) scalarInPlace(s *yaml.Syntax, want *tree.Node, inFlow bool) {

@@ -14,7 +14,6 @@ package edit
 
 import (
 	"bytes"
-	"cmp"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -197,35 +196,24 @@ func (f *File) addPlaceholders(c *conversion, file *diag.File) {
 	if err != nil || !bytes.Equal(onDisk.text.Text, file.Text) {
 		return
 	}
-	docs, _ := yaml.Parse(file) // One that is not YAML, such as an env file, has no string to find.
-	var found []*tree.Node
-	tree.NewList(nowhere, docs...).RewriteScalars(func(s *tree.Node) *tree.Node {
-		if text, ok := c.strings[file][s.Pos]; ok && text == s.Text {
-			found = append(found, s)
-			delete(c.strings[file], s.Pos) // Its aliases come this way too.
-		}
-		return s
-	})
-	slices.SortFunc(found, func(a, b *tree.Node) int { return comparePlaces(a.Pos, b.Pos) })
 	var out []byte
-	rest, at := file.Text, diag.Pos{File: file, Line: 1, Col: 1}
-	take := func(n int) { out, at, rest = append(out, rest[:n]...), at.After(rest[:n]), rest[n:] }
-	for _, s := range found {
-		for len(rest) > 0 && comparePlaces(at, s.Pos) < 0 {
-			take(1)
-		}
-		for _, u := range c.uses(s.Text) {
-			if i := bytes.Index(rest, []byte(s.Text[u.from:u.to])); i >= 0 {
-				take(i + u.to - u.from)
-				out = append(out[:len(out)-(u.to-u.from)], u.placeholder()...)
+	done := 0
+	var visit func(s *yaml.Syntax)
+	visit = func(s *yaml.Syntax) {
+		if text, ok := c.strings[file][s.Value.Pos]; ok && text == s.Value.Text {
+			for _, u := range c.uses(string(file.Text[s.Body:s.End])) {
+				out, done = append(append(out, file.Text[done:s.Body+u.from]...), u.placeholder()...), s.Body+u.to
 			}
 		}
+		for _, e := range s.Entries {
+			visit(e.Value)
+		}
 	}
-	if len(found) > 0 {
-		f.others = append(f.others, changed{onDisk, append(out, rest...)})
+	docs, _ := yaml.ParseSyntax(file) // One that is not YAML, such as an env file, has no string to find.
+	for _, doc := range docs {
+		visit(doc)
 	}
-}
-
-func comparePlaces(a, b diag.Pos) int {
-	return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Col, b.Col))
+	if done > 0 {
+		f.others = append(f.others, changed{onDisk, append(out, file.Text[done:]...)})
+	}
 }

@@ -1,6 +1,7 @@
 package localize
 
 import (
+	"bytes"
 	"cmp"
 	"path"
 	"slices"
@@ -72,11 +73,8 @@ func (c *copier) plugin(entry config.String) (string, error) {
 		return "", diag.Errorf(entry.At, "a folder of plugin configurations cannot be localized").
 			WithHelp("the files that they name are known only once it is built; list the configurations themselves")
 	case e.Found.Volume == nil:
-		docs, err := yaml.ParseInline(entry.Text, entry.At)
-		if err != nil {
-			return "", err
-		}
-		return c.rewrite(entry, docs, builtinKind)
+		text, err := c.rewrite(&diag.File{Text: []byte(entry.Text)}, entry.At, builtinKind)
+		return string(text), err
 	}
 	to, err := c.placeFile(e.Found, entry.At)
 	if err != nil {
@@ -109,67 +107,45 @@ func (c *copier) copyRewritten(found load.Entry, to string, at diag.Pos, kind ki
 			return err
 		}
 	}
-	docs, err := yaml.ParseKustomization(text)
-	if err != nil {
-		return err
-	}
-	rewritten, err := c.rewrite(config.String{Text: string(text.Text), At: diag.Pos{File: text}}, docs, kind)
-	if err == nil && rewritten != string(text.Text) {
-		content, err = yaml.EncodeLike(content, []byte(rewritten))
+	rewritten, err := c.rewrite(text, diag.Pos{}, kind)
+	if err == nil && !bytes.Equal(rewritten, text.Text) {
+		content, err = yaml.EncodeLike(content, rewritten)
 	}
 	return cmp.Or(err, c.add(to, file{content, found.Mode}, at))
 }
 
-// A reference is a path or a URL in one kind of field.
-type reference struct{ route, text string }
-
-// rewrite follows the references in docs, and returns their text with the new paths.
-func (c *copier) rewrite(text config.String, docs []*tree.Node, kind kindOf) (string, error) {
-	changes := map[reference]string{}
-	var errs []error
-	for _, doc := range docs {
-		walk(doc, kind(doc), func(route string, n *tree.Node) *tree.Node {
-			if follow := c.follower(route); follow != nil && n.Str() != "" {
-				changed, err := follow(config.String{Text: n.Text, At: n.Pos})
-				if errs = append(errs, err); changed != n.Text {
-					changes[reference{route, n.Text}] = changed
-				}
+// rewrite follows the references in a text, and returns it with the new paths.
+// If the text is a string in another file, messages point at inline.
+func (c *copier) rewrite(text *diag.File, inline diag.Pos, kind kindOf) ([]byte, error) {
+	docs, err := yaml.ParseKustomization(text)
+	docs = slices.DeleteFunc(docs, (*tree.Node).IsNil)
+	want, errs := slices.Clone(docs), []error{err}
+	for i, doc := range docs {
+		want[i] = walk(doc, kind(doc), func(route string, n *tree.Node) *tree.Node {
+			follow := c.follower(route)
+			if follow == nil || n.Str() == "" {
+				return n
 			}
-			return n
+			changed, err := follow(config.String{Text: n.Text, At: inline.Or(n.Pos)})
+			if errs = append(errs, err); changed == n.Text {
+				return n
+			}
+			return &tree.Node{Kind: tree.String, Quoted: yaml.LooksTyped(changed), Text: changed, Pos: n.Pos}
 		})
 		if c.usesDefaultChartHome(doc, kind(doc)) {
-			_, err := c.chartHome(config.String{Text: defaultChartHome, At: doc.Pos})
+			_, err := c.chartHome(config.String{Text: defaultChartHome, At: inline.Or(doc.Pos)})
 			errs = append(errs, err)
 		}
 	}
-	if err := diag.Join(errs...); err != nil || len(changes) == 0 {
+	if err := diag.Join(errs...); err != nil || slices.Equal(want, docs) {
 		return text.Text, err
 	}
-	rewritten, err := withPaths(&diag.File{Text: []byte(text.Text)}, changes, kind)
+	rewritten, err := edit.Rewrite(text, want...)
 	if err != nil {
-		return "", diag.Errorf(text.At, "the paths here cannot be changed without changing what the rest means").
+		return nil, diag.Errorf(inline.Or(diag.Pos{File: text}), "the paths here cannot be changed without changing what the rest means").
 			WithHelp("write it without anchors and aliases")
 	}
-	return string(rewritten), nil
-}
-
-// withPaths edits a text in place. It parses the text afresh, since the
-// positions of an inline configuration are those of the file around it.
-func withPaths(text *diag.File, changes map[reference]string, kind kindOf) ([]byte, error) {
-	docs, err := yaml.ParseKustomization(text)
-	if err != nil {
-		return nil, err
-	}
-	docs = slices.DeleteFunc(docs, (*tree.Node).IsNil)
-	for i, doc := range docs {
-		docs[i] = walk(doc, kind(doc), func(route string, n *tree.Node) *tree.Node {
-			if changed, ok := changes[reference{route, n.Text}]; ok {
-				return &tree.Node{Kind: tree.String, Quoted: yaml.LooksTyped(changed), Text: changed, Pos: n.Pos}
-			}
-			return n
-		})
-	}
-	return edit.Rewrite(text, docs...)
+	return rewritten, nil
 }
 
 func (c *copier) usesDefaultChartHome(doc *tree.Node, kind string) bool {

@@ -20,7 +20,6 @@ import (
 	"github.com/knit/knit/internal/load"
 	"github.com/knit/knit/internal/remote"
 	"github.com/knit/knit/internal/safefile"
-	"github.com/knit/knit/internal/tree"
 )
 
 // Options say what to copy where. Paths are relative to the working directory.
@@ -76,7 +75,7 @@ func Run(ctx context.Context, options Options) (string, error) {
 		// The copy gets no fetcher and no other files, which proves that it needs none.
 		options.Build.Remote = build.RemoteOptions{}
 		copied := build.NewSession(ctx, load.FS(os.DirFS(staging), ".", staging), options.Build)
-		return verify(session, root, copied, "./"+path.Join(filepath.Base(dest), inner))
+		return verify(root, copied, "./"+path.Join(filepath.Base(dest), inner))
 	})
 }
 
@@ -138,10 +137,10 @@ func (f file) create(path string) error {
 	return errors.Join(err, out.Close())
 }
 
-// verify compares the objects of two builds. Origin annotations are no part of them yet, and are bound to differ.
-func verify(source *build.Session, root *build.Folder, copied *build.Session, folder string) error {
+// verify compares the objects of two builds, less their origin annotations, which are bound to differ.
+func verify(root *build.Folder, copied *build.Session, folder string) error {
 	const unverified = "nothing was written; --no-verify copies without building"
-	want, err := source.BuildFolder(root)
+	want, err := root.Build()
 	if err != nil {
 		return diag.Note(err, unverified)
 	}
@@ -149,13 +148,8 @@ func verify(source *build.Session, root *build.Folder, copied *build.Session, fo
 	if err != nil {
 		return diag.Note(err, "the original builds and its copy does not, so "+unverified)
 	}
-	for i, o := range want.Objects {
-		if i >= len(got.Objects) || !tree.Equal(o.Root, got.Objects[i].Root) {
-			return diag.Errorf(diag.Pos{}, "the copy does not build the same %s as the original", o.ID).WithNote(unverified)
-		}
-	}
-	if n := len(want.Objects); n < len(got.Objects) {
-		return diag.Errorf(diag.Pos{}, "the copy builds %s, and the original does not", got.Objects[n].ID).WithNote(unverified)
+	if name := want.FirstDifference(got, false); name != "" {
+		return diag.Errorf(diag.Pos{}, "the copy does not build the same %s as the original", name).WithNote(unverified)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package localize
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -85,5 +86,22 @@ func TestDownloadsThatCannotBePlaced(t *testing.T) {
 		if names, _ := filepath.Glob("*"); len(names) != 1 {
 			t.Errorf("the working directory has %q", names)
 		}
+	}
+}
+
+// Each folder links twice to the next, so a copy would have a thousand million files.
+func TestLinksThatMultiply(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.CopyFS("app", testkit.Files("-- kustomization.yaml --\nhelmCharts: [{name: '0'}]\n-- charts/30/file --\n")); err != nil {
+		t.Fatal(err)
+	}
+	for i := range 30 {
+		dir, next := fmt.Sprint("app/charts/", i), fmt.Sprint("../", i+1)
+		if err := errors.Join(os.Mkdir(dir, 0o777), os.Symlink(next, dir+"/a"), os.Symlink(next, dir+"/b")); err != nil {
+			t.Skip(err) // Windows may not allow links.
+		}
+	}
+	if _, err := Run(t.Context(), Options{Target: "app", Dest: "out"}); err == nil || !strings.Contains(err.Error(), "links to folders") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"net/url"
 	"path"
 	"path/filepath"
@@ -195,33 +196,36 @@ func (c *copier) chartHome(name config.String) (string, error) {
 	} else if err != nil {
 		return "", err
 	}
-	return c.refer(to), c.copyTree(found, to, name.At, nil)
+	return c.refer(to), c.copyTree(found, to, name.At)
 }
 
-// copyTree copies a file or a folder, with each link replaced by what it leads to.
-func (c *copier) copyTree(found load.Entry, to string, at diag.Pos, above []string) error {
-	switch _, err := c.mirror.place(found.Path, at); {
-	case err != nil:
-		return err
-	case found.Mode.IsRegular():
-		return c.copyFile(found, to, at)
-	case !found.Mode.IsDir():
-		return diag.Errorf(at, "%s is a device, a pipe or a socket, and cannot be copied", found)
-	case slices.Contains(above, found.Path):
-		return diag.Errorf(at, "a symbolic link in %s leads back to that folder", found)
-	}
-	names, err := found.Volume.ReadDir(found.Path)
-	if err != nil {
-		return diag.Errorf(at, "%w", err)
-	}
-	for _, name := range names {
-		inner, err := found.Dir().Find("the chart's file", name.Name(), at)
-		if err == nil {
-			err = c.copyTree(inner, path.Join(to, name.Name()), at, append(above, found.Path))
+// copyTree copies a folder, with each link replaced by what it leads to.
+func (c *copier) copyTree(top load.Entry, to string, at diag.Pos) error {
+	unseen := map[string]bool{} // A walk passes over a link that closes a circle.
+	err := top.Walk(at, func(inner string, e load.Entry, broken error) error {
+		delete(unseen, inner)
+		switch _, outside := c.mirror.place(e.Path, at); {
+		case broken != nil:
+			return load.Unreadable("the chart's file", filepath.Join(top.String(), inner), at, broken)
+		case outside != nil:
+			return outside
+		case e.Mode.IsRegular():
+			return c.copyFile(e, path.Join(to, filepath.ToSlash(inner)), at)
+		case !e.Mode.IsDir():
+			return diag.Errorf(at, "%s is a device, a pipe or a socket, and cannot be copied", e)
 		}
+		names, err := e.Volume.ReadDir(e.Path)
 		if err != nil {
-			return err
+			return load.Unreadable("the chart's folder", e.String(), at, err)
 		}
+		for _, name := range names {
+			unseen[filepath.Join(inner, name.Name())] = true
+		}
+		return nil
+	})
+	if err == nil && len(unseen) > 0 {
+		link := slices.Min(slices.Collect(maps.Keys(unseen)))
+		return diag.Errorf(at, "the symbolic link %s is inside a folder and leads back to that folder", filepath.Join(top.String(), link))
 	}
-	return nil
+	return err
 }

@@ -165,6 +165,9 @@ func (r *rendering) valuesFiles() ([]string, error) {
 		return nil, err
 	}
 	paths := []string{filepath.Join(r.scratch, filepath.Base(r.chart.Name.Text)+"-kustomize-values.yaml")}
+	if file != nil && r.ValuesInline.IsEmpty() {
+		r.helm.Copies = append(r.helm.Copies, paths[0], file.Path)
+	}
 	errs := []error{os.WriteFile(paths[0], values, 0o600)}
 	for i, path := range r.AdditionalValuesFiles {
 		onDisk, err := r.valuesOnDisk(path, filepath.Join(r.scratch, "values-"+strconv.Itoa(i)+".yaml"))
@@ -187,6 +190,7 @@ func (r *rendering) valuesOnDisk(path config.String, spare string) (string, erro
 	if onDisk, ok := found.Volume.OnDisk(found.Path); ok && int64(len(file.Text)) == found.Size {
 		return onDisk, nil
 	}
+	r.helm.Copies = append(r.helm.Copies, spare, file.Path)
 	return spare, os.WriteFile(spare, file.Text, 0o600)
 }
 

@@ -19,6 +19,7 @@ package plugin
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/object"
@@ -127,7 +128,7 @@ func recognise(answers []answer) {
 // that it still points at the file that wrote it. The spelling stays the
 // plugin's, since in kustomize later patches go by that.
 func withPositions(n, old *tree.Node) *tree.Node {
-	if old == nil || n.IsScalar() && !tree.Equal(n, old) || !n.IsScalar() && n.Kind != old.Kind {
+	if n.IsScalar() && !tree.Equal(n, old) || !n.IsScalar() && n.Kind != old.Kind {
 		return n
 	}
 	placed := tree.Node{Kind: n.Kind, Quoted: n.Quoted, Text: n.Text, Pos: old.Pos}
@@ -140,18 +141,12 @@ func withPositions(n, old *tree.Node) *tree.Node {
 		}
 		placed.Fields = append(placed.Fields, f)
 	}
-	// A plugin may insert or move items, so they are known by their names or values before their places.
 	label := func(item *tree.Node) string { return cmp.Or(item.Str(), item.Get("name").Str()) }
-	labelled := map[string][]*tree.Node{}
-	for _, item := range old.Items {
-		labelled[label(item)] = append(labelled[label(item)], item)
-	}
-	for _, item := range n.Items {
-		if queue := labelled[label(item)]; len(queue) > 0 {
-			labelled[label(item)] = queue[1:]
-			item = withPositions(item, queue[0])
+	placed.Items = slices.Clone(n.Items)
+	for i, was := range tree.PairItems(old.Items, n.Items, label) {
+		if was >= 0 {
+			placed.Items[i] = withPositions(n.Items[i], old.Items[was])
 		}
-		placed.Items = append(placed.Items, item)
 	}
 	return &placed
 }

@@ -27,6 +27,7 @@ type Helm struct {
 	ConfigHome string    // in place of the user's own repositories, plugins and logins
 	Scratch    string    // a private folder, which goes even if helm is stopped before it can tidy up
 	Debug      io.Writer // gets what a failed run rendered, if the chart sets `debug`; may be nil
+	Copies     []string  // the path of each copy in Scratch, and then what messages call its original
 }
 
 // CheckChart returns an error for each field that cannot be handed to helm.
@@ -70,6 +71,7 @@ func (h Helm) run(ctx context.Context, args ...string) ([]byte, error) {
 	}.run(ctx)
 	if failure, ok := errors.AsType[*diag.Diagnostic](err); ok {
 		for i, note := range failure.Notes {
+			note = strings.NewReplacer(h.Copies...).Replace(note)
 			// helm quotes URLs with their passwords, and a value that YAML took for an alias, a tag or a map.
 			failure.Notes[i] = regexp.MustCompile(`(unknown anchor|cannot decode|invalid map key|cannot unmarshal !!\w+).*`).
 				ReplaceAllString(remote.Scrub(note, h.Chart.Repo.Text), "$1 (hidden: it may be secret); does a value need quotes?")

@@ -6,17 +6,17 @@ import (
 )
 
 func TestQuantity(t *testing.T) {
-	for text, want := range map[string]string{
-		"3": "3", "010": "10", "-1.5": "-3/2", "500m": "1/2", "100n": "1/10000000", "2k": "2000", "1E": "1000000000000000000",
-		"1e3": "1000", "1E3": "1000", "1.5Ki": "1536", "1Gi": "1073741824",
-		"": "", "m": "", "1K": "", "1ki": "", "1/2": "", "0x10": "", "Inf": "", "1e999999999": "",
+	for text, want := range map[string]float64{
+		"3": 3, "010": 10, "-1.5": -1.5, "500m": 0.5, "100n": 1e-7, "2k": 2000, "1E": 1e18, "1e3": 1000, "1E3": 1000,
+		"1.5Ki": 1536, "1Gi": 1 << 30, "1100m": 1.1, "1.1Ki": 1126.4,
 	} {
-		got := ""
-		if amount := quantity(text); amount != nil {
-			got = amount.RatString()
+		if got, ok := quantity(text); !ok || got != want {
+			t.Errorf("quantity(%q) = %v, %v; want %v", text, got, ok, want)
 		}
-		if got != want {
-			t.Errorf("quantity(%q) = %q, want %q", text, got, want)
+	}
+	for _, text := range []string{"", "m", "1K", "1ki", "1/2", "0x10", "Inf", "1e999999999"} {
+		if got, ok := quantity(text); ok {
+			t.Errorf("quantity(%q) = %v", text, got)
 		}
 	}
 }

@@ -1,31 +1,24 @@
 package cfg
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 
 	lib "go.yaml.in/yaml/v4"
 
 	"github.com/knit/knit/internal/diag"
+	"github.com/knit/knit/internal/par"
 	"github.com/knit/knit/internal/yaml"
 )
 
 const separator = "---\n"
 
-func appendStream(out []byte, docs []*lib.Node) ([]byte, error) {
-	for i, doc := range docs {
-		printed, err := yaml.MarshalWritten(doc)
-		if err != nil {
-			return nil, err
-		}
-		if i > 0 {
-			out = append(out, separator...)
-		}
-		out = append(out, printed...)
-	}
-	return out, nil
+func stream(docs []*lib.Node) ([]byte, error) {
+	printed, errs := par.Map(docs, yaml.MarshalWritten)
+	return bytes.Join(printed, []byte(separator)), cmp.Or(errs...)
 }
 
 // Grep prints the documents that match a query, or with invert those that do not.
@@ -43,10 +36,11 @@ func Grep(packages []Package, query *Query, invert, annotate bool) (out []byte, 
 				d.unannotate(indexKey)
 			}
 		}
-		if out, err = appendStream(out, found); err != nil {
+		printed, err := stream(found)
+		if err != nil {
 			return nil, err
 		}
-		if len(found) > 0 && i+1 < len(packages) { // kustomize does not look whether anything follows.
+		if out = append(out, printed...); len(found) > 0 && i+1 < len(packages) { // kustomize does not look whether anything follows.
 			out = append(out, separator...)
 		}
 	}
@@ -95,7 +89,7 @@ func Cat(packages []Package, options CatOptions) ([]byte, error) {
 			doc.Content[0].Style |= lib.TaggedStyle
 		}
 	}
-	return appendStream(nil, docs)
+	return stream(docs)
 }
 
 func (options CatOptions) wrap(docs []*lib.Node) (*lib.Node, error) {
@@ -131,7 +125,7 @@ func Count(packages []Package, byKind bool) []byte {
 			out = fmt.Appendf(out, "%s/\n", diag.Printable(p.name))
 		}
 		if !byKind {
-			out = append(out, strconv.Itoa(len(p.docs))+"\n"...)
+			out = fmt.Appendln(out, len(p.docs))
 			continue
 		}
 		counts := map[string]int{}

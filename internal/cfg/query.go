@@ -1,7 +1,8 @@
 package cfg
 
 import (
-	"math/big"
+	"cmp"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -114,7 +115,7 @@ type Query struct {
 	path     []step
 	pattern  *regexp.Regexp // for `=`, and for a path alone
 	operator string
-	limit    *big.Rat // for the other operators
+	limit    float64 // for the other operators
 }
 
 // ParseQuery reads PATH, PATH=PATTERN, or PATH with one of < <= > >= and a quantity.
@@ -142,7 +143,8 @@ func ParseQuery(query string) (*Query, error) {
 	case negated || !slices.Contains([]string{"<", "<=", ">", ">="}, q.operator):
 		err = diag.Errorf(diag.Pos{}, "the operator in %q is none of = < <= > >=", query).WithHelp("--invert-match selects what does not match")
 	default:
-		if q.limit = quantity(unescape(value)); q.limit == nil {
+		var ok bool
+		if q.limit, ok = quantity(unescape(value)); !ok {
 			err = diag.Errorf(diag.Pos{}, "%q is not a quantity such as 3, 500m or 2Gi", value)
 		}
 	}
@@ -164,35 +166,25 @@ func (q *Query) matches(d document) (bool, error) {
 			}
 			continue
 		}
-		amount := quantity(value)
-		if amount == nil {
+		amount, ok := quantity(value)
+		if !ok {
 			return false, diag.Errorf(d.Pos(n), "%s is not a quantity, so %s cannot compare it", d.Pos(n).Quote(value), q.operator)
 		}
-		if strings.Contains(q.operator, []string{"<", "=", ">"}[amount.Cmp(q.limit)+1]) {
+		if strings.Contains(q.operator, []string{"<", "=", ">"}[cmp.Compare(amount, q.limit)+1]) {
 			return true, nil
 		}
 	}
 	return false, err
 }
 
-// quantity reads a Kubernetes quantity. It returns nil for any other text.
-func quantity(s string) *big.Rat {
+// quantity reads a Kubernetes quantity. Two spellings of one amount give the same
+// number, since it is rounded only once: to scale by a power of two is exact.
+func quantity(s string) (float64, bool) {
 	number := strings.TrimRight(s, "numkKMGTPEi")
-	suffix, scale := s[len(number):], big.NewInt(1)
-	if power := slices.Index([]string{"Ki", "Mi", "Gi", "Ti", "Pi", "Ei"}, suffix); power >= 0 {
-		scale.Lsh(scale, uint(10*(power+1)))
-	} else if power := slices.Index([]string{"n", "u", "m", "", "k", "M", "G", "T", "P", "E"}, suffix); power < 0 {
-		return nil
-	} else if suffix != "" {
-		number += "e" + strconv.Itoa(3*(power-3))
+	binary := slices.Index([]string{"", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"}, s[len(number):])
+	if decimal := slices.Index([]string{"n", "u", "m", "", "k", "M", "G", "T", "P", "E"}, s[len(number):]); binary < 0 && decimal >= 0 {
+		number, binary = number+"e"+strconv.Itoa(3*(decimal-3)), 0
 	}
-	// A float's range keeps an exponent from asking for millions of digits.
-	if _, err := strconv.ParseFloat(number, 64); err != nil || strings.Trim(number, "0123456789.eE+-") != "" {
-		return nil
-	}
-	amount, ok := new(big.Rat).SetString(number)
-	if !ok {
-		return nil
-	}
-	return amount.Mul(amount, new(big.Rat).SetInt(scale))
+	amount, err := strconv.ParseFloat(number, 64)
+	return math.Ldexp(amount, 10*binary), binary >= 0 && err == nil && strings.Trim(number, "0123456789.eE+-") == ""
 }

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"io"
+
 	"github.com/spf13/cobra"
 
 	"github.com/knit/knit/internal/cfg"
@@ -71,7 +73,10 @@ func newCfgCat() *cobra.Command {
 			if err != nil || dest == "" {
 				return out, err
 			}
-			return nil, safefile.Write(dest, out)
+			return nil, safefile.Stream(cmd.Context(), dest, func(w io.Writer) error {
+				_, err := w.Write(out)
+				return err
+			})
 		}),
 	}
 	flags := cmd.Flags()
@@ -110,7 +115,7 @@ func newCfgTree() *cobra.Command {
 	shortcuts := []string{"args", "command", "env", "image", "name", "ports", "replicas", "resources"}
 	cmd := &cobra.Command{
 		Use:   "tree [DIR|-]",
-		Short: "Draw the objects of a folder, or with - of stdin, by folder or by owner",
+		Short: "Draw the objects of a folder (or of stdin, given -) by folder or by owner",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: printing(func(cmd *cobra.Command, args []string) ([]byte, error) {
 			for _, name := range shortcuts {

@@ -2,15 +2,18 @@ package yaml
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 
 	lib "go.yaml.in/yaml/v4"
 
 	"github.com/knit/knit/internal/diag"
+	"github.com/knit/knit/internal/par"
 )
 
 // A Written is a document as the library sees it, with its comments, anchors and quoting.
@@ -25,46 +28,55 @@ func (w Written) Pos(n *lib.Node) diag.Pos { return w.at(n.Line, n.Column) }
 // ParseWritten returns the documents of a file that are not empty. The text between
 // two `---` lines is parsed by itself, so no comment passes to a neighbour.
 func ParseWritten(file *diag.File) ([]Written, error) {
-	var docs []Written
-	var chunk []byte
-	opened := false // the chunk started with a `---` of its own
-	p := placer{base: diag.Pos{File: file}}
-	flush := func() error {
-		loader, err := lib.NewLoader(bytes.NewReader(chunk))
-		for err == nil {
-			doc := new(lib.Node)
-			if err = loader.Load(doc); err == nil && doc.Content[0].ShortTag() != "!!null" {
-				if docs = append(docs, Written{doc, p}); opened {
-					lowerHeadComment(doc)
-				}
-			}
-		}
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		return syntaxError(err, chunk, p)
+	docs, errs := par.Map(sections(file), section.parse)
+	if err := cmp.Or(errs...); err != nil {
+		return nil, err
 	}
-	number := int32(0)
+	return slices.Concat(docs...), nil
+}
+
+// A section is the text between two `---` lines.
+type section struct {
+	text   []byte
+	opened bool // it started with a `---` of its own
+	placer
+}
+
+func sections(file *diag.File) (all []section) {
+	s, number := section{placer: placer{base: diag.Pos{File: file}}}, int32(0)
 	for line := range bytes.Lines(bytes.ReplaceAll(file.Text, []byte("\r\n"), []byte("\n"))) {
 		number++
 		rest, marker := bytes.CutPrefix(line, []byte("---"))
 		switch rest = bytes.TrimSpace(rest); {
-		case len(chunk) == 0 && (len(rest) == 0 || bytes.HasPrefix(line, []byte("%YAML "))):
+		case len(s.text) == 0 && (len(rest) == 0 || bytes.HasPrefix(line, []byte("%YAML "))):
 			// After these lines the library would take a comment for the foot of the first key.
-			opened, p.base.Line = opened || marker, number
+			s.opened, s.base.Line = s.opened || marker, number
 		case !marker || len(rest) > 0 && rest[0] != '#':
-			chunk = append(chunk, line...)
-		case len(chunk) == 0:
-			chunk, opened = append(append(chunk, rest...), '\n'), true
+			s.text = append(s.text, line...)
+		case len(s.text) == 0:
+			s.text, s.opened = append(append(s.text, rest...), '\n'), true
 		default:
-			if err := flush(); err != nil {
-				return nil, err
-			}
-			chunk, opened, p.base.Line = chunk[:0], false, number
+			all = append(all, s)
+			s.text, s.opened, s.base.Line = nil, false, number
 		}
 	}
-	err := flush()
-	return docs, err
+	return append(all, s)
+}
+
+func (s section) parse() (docs []Written, _ error) {
+	loader, err := lib.NewLoader(bytes.NewReader(s.text))
+	for err == nil {
+		doc := new(lib.Node)
+		if err = loader.Load(doc); err == nil && doc.Content[0].ShortTag() != "!!null" {
+			if docs = append(docs, Written{doc, s.placer}); s.opened {
+				lowerHeadComment(doc)
+			}
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return docs, nil
+	}
+	return nil, syntaxError(err, s.text, s.placer)
 }
 
 // lowerHeadComment gives the comments at the top of a document to its first key, as kustomize does after an opening `---`.
@@ -95,14 +107,17 @@ func oldFashioned(n *lib.Node, mark string) *lib.Node {
 	for i, child := range n.Content {
 		old.Content[i] = oldFashioned(child, mark)
 	}
+	if n.Tag == "!!merge" {
+		old.Style |= lib.TaggedStyle
+	}
+	if n.Style&(lib.LiteralStyle|lib.FoldedStyle) == 0 {
+		return &old
+	}
 	body, ended := strings.CutSuffix(n.Value, "\n")
 	lastLine := body[strings.LastIndexByte(body, '\n')+1:]
 	flush := func(line string) bool { return line != "" && line[0] != ' ' && line[0] != '\t' }
 	tabless := strings.ReplaceAll(body, "\t", "_") + "\n" // A block may hold tabs, though a build prints none.
 	switch {
-	case n.Tag == "!!merge":
-		old.Style |= lib.TaggedStyle
-	case n.Style&(lib.LiteralStyle|lib.FoldedStyle) == 0:
 	case strings.HasSuffix(n.Value, " ") || styleOf(tabless, classify(tabless)) != literal:
 		old.Style = n.Style&lib.TaggedStyle | lib.DoubleQuotedStyle
 	case n.Style&lib.LiteralStyle != 0 && strings.HasPrefix(body, "\n"): // The header says how deep the text is indented.

@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/knit/knit/internal/child"
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/load"
 )
@@ -132,8 +133,10 @@ func seal(dir string) error {
 // explain words the failure to fetch g. It has no position, since every mention shares it.
 func explain(g Git, err error) error {
 	d := diag.Errorf(diag.Pos{}, "cannot fetch %s: %w", g, err)
-	if failure, ok := errors.AsType[*gitError](err); ok && failure.details != "" {
-		d = d.WithNote("%s", failure.details)
+	if failure, ok := errors.AsType[*child.GitError](err); ok {
+		if _, details := failure.Split(); details != "" {
+			d = d.WithNote("%s", details)
+		}
 	}
 	switch {
 	case errors.Is(err, errOffline) && g.IsCommit():

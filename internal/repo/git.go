@@ -8,10 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
@@ -19,26 +17,14 @@ import (
 	"github.com/knit/knit/internal/diag"
 )
 
-// git returns a command for the repository that dir is in. Only plumbing is run,
-// which never writes the index. What a hook's environment says of the repository
-// is dropped, since it would be wrong in a subfolder or a submodule.
-func git(ctx context.Context, dir string, args ...string) *exec.Cmd {
-	cmd := child.Command(ctx, "git", append([]string{"-C", dir}, args...)...)
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool {
-		name, _, _ := strings.Cut(setting, "=")
-		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
-	})
-	return cmd
-}
-
-// gitRecords runs git and returns what it prints, cut at each NUL.
+// gitRecords runs git and returns what it prints, cut at each NUL. Only plumbing is run, which never writes the index.
 func gitRecords(ctx context.Context, dir string, args ...string) ([]string, error) {
-	out, err := git(ctx, dir, args...).Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
-		cause, advice, _ := strings.Cut(strings.TrimSpace(string(exit.Stderr)), "\n")
-		return nil, diag.Errorf(diag.Pos{}, "git: %s", strings.TrimPrefix(cause, "fatal: ")).WithHelp("%s", advice)
+	out, err := child.RunGit(ctx, dir, args...)
+	if failure, ok := errors.AsType[*child.GitError](err); ok {
+		cause, advice := failure.Split()
+		return nil, diag.Errorf(diag.Pos{}, "%s", cause).WithHelp("%s", advice)
 	}
-	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), err
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), nil
 }
 
 // GitIgnored is the Ignorer of the disk. Outside a repository it skips nothing,
@@ -65,7 +51,7 @@ type store struct {
 }
 
 func (s *store) start() error {
-	cmd := git(s.ctx, s.top, "cat-file", "--batch=%(objecttype)", "--filters")
+	cmd := child.Git(s.ctx, s.top, "cat-file", "--batch=%(objecttype)", "--filters")
 	requests, inErr := cmd.StdinPipe()
 	answers, outErr := cmd.StdoutPipe()
 	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {

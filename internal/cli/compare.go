@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -91,6 +92,18 @@ func kustomizeVersion(ctx context.Context, program string) (string, error) {
 	return diag.Printable(strings.TrimPrefix(version, "{Version:kustomize/")), nil
 }
 
+// startUp times a run of knit that does nothing. Every build pays as much, but this process has paid it already.
+func startUp(ctx context.Context) (time.Duration, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return 0, err
+	}
+	cmd, start := child.Command(ctx, self, "version"), time.Now()
+	cmd.Args[0] = os.Args[0]
+	_, err = cmd.Output()
+	return time.Since(start), err
+}
+
 // A comparison builds targets with both programs, one program at a time so that each has all the cores.
 type comparison struct {
 	cmd              *cobra.Command
@@ -115,6 +128,9 @@ type trial struct {
 func joined(docs [][]byte) []byte { return bytes.Join(docs, []byte(build.Separator)) }
 
 func (c *comparison) run(session *build.Session, args []string) (err error) {
+	if c.knitTime, err = startUp(c.cmd.Context()); err != nil {
+		return diag.Errorf(diag.Pos{}, "cannot time knit's start-up: %w", err)
+	}
 	start := time.Now()
 	if c.targets, err = expandTargets(c.cmd, session, args); err != nil {
 		return err
@@ -129,7 +145,7 @@ func (c *comparison) run(session *build.Session, args []string) (err error) {
 		c.trials[i] = trial{digest: sha256.Sum256(joined(docs)), knitErr: err}
 		bar.step()
 	})
-	c.knitTime, start = time.Since(start), time.Now()
+	c.knitTime, start = c.knitTime+time.Since(start), time.Now()
 	bar.erase()
 
 	bar = newProgress(c.cmd.ErrOrStderr(), "kustomize", len(c.targets))
@@ -204,7 +220,9 @@ func (c *comparison) show(format string) error {
 			fmt.Fprintf(&b, "%d %s: %s\n", len(groups[group]), what, diff.SomeOf(groups[group], diag.Printable))
 		}
 	}
-	fmt.Fprintf(&b, "kustomize %s took %.3f s and knit %.3f s: %.1fx\n", c.version, c.theirsTime.Seconds(), c.knitTime.Seconds(), c.theirsTime.Seconds()/c.knitTime.Seconds())
+	if len(groups[identical])+len(groups[different]) > 0 { // To fail quickly is no speed.
+		fmt.Fprintf(&b, "kustomize %s took %.3f s and knit %.3f s: %.1fx\n", c.version, c.theirsTime.Seconds(), c.knitTime.Seconds(), c.theirsTime.Seconds()/c.knitTime.Seconds())
+	}
 	switch _, err := io.WriteString(c.cmd.OutOrStdout(), b.String()); {
 	case err != nil:
 		return err

@@ -6,11 +6,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/knit/knit/internal/diff"
+	"github.com/knit/knit/internal/load"
+	"github.com/knit/knit/internal/repo"
 )
 
 func newDiff() *cobra.Command {
 	var flags buildFlags
-	var from, to, format string
+	var format string
 	var d differ
 	cmd := &cobra.Command{
 		Use:   "diff [DIR | DIR/...]...",
@@ -22,30 +24,29 @@ func newDiff() *cobra.Command {
 			if err := checkFormat(format, "text", "markdown", "json", "unified"); err != nil {
 				return err
 			}
-			args = orElse(args, everything)
-			disk, err := flags.session(cmd)
-			if err != nil {
-				return err
-			}
-			c, err := openChange(cmd, disk, from, to, args)
-			if err != nil {
-				return err
-			}
-			defer c.Close()
 			options, err := flags.options(cmd)
 			if err != nil {
 				return err
 			}
-			d.change, d.cmd, d.old, d.new = c, cmd, newSide(cmd, c.from, options), newSide(cmd, c.to, options)
-			r, err := d.run(args)
+			disk, err := load.Disk(".")
+			if err != nil {
+				return err
+			}
+			if d.Change, err = repo.Open(cmd.Context(), disk.Cwd(), d.old.name, d.new.name); err != nil {
+				return err
+			}
+			defer d.Close()
+			d.old.open(cmd, d.Before(), options)
+			d.new.open(cmd, d.After(), options)
+			r, err := d.run(cmd, orElse(args, everything))
 			if err != nil {
 				return err
 			}
 			return writeReport(cmd, r, format)
 		},
 	}
-	cmd.Flags().StringVar(&from, "from", "HEAD", "the git `revision` before the change")
-	cmd.Flags().StringVar(&to, "to", "", "the git `revision` after it (default the working tree)")
+	cmd.Flags().StringVar(&d.old.name, "from", "HEAD", "the git `revision` before the change")
+	cmd.Flags().StringVar(&d.new.name, "to", "", "the git `revision` after it (default the working tree)")
 	cmd.Flags().StringVar(&format, "format", "text", "text, markdown, json or unified")
 	cmd.Flags().BoolVar(&d.showSecrets, "show-secrets", false, "print the values of Secrets")
 	flags.register(cmd)

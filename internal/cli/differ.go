@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"bytes"
-	"crypto/sha256"
 	"errors"
 	"io/fs"
 	"maps"
@@ -15,6 +13,7 @@ import (
 	"github.com/knit/knit/internal/config"
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/diff"
+	"github.com/knit/knit/internal/load"
 	"github.com/knit/knit/internal/repo"
 )
 
@@ -23,31 +22,25 @@ const diffBatch = 128
 
 // A side is one revision. Its scanner never fetches, so that only the affected targets' remote bases are.
 type side struct {
-	name    string
+	name    string // "" for the working tree
 	builder *build.Session
 	repo.Scanner
 }
 
-func newSide(cmd *cobra.Command, rev *repo.Revision, options build.Options) *side {
-	volume := rev.Volume()
-	s := &side{name: rev.Name, builder: build.NewSession(cmd.Context(), volume, options)}
+func (s *side) open(cmd *cobra.Command, volume *load.Volume, options build.Options) {
+	s.builder = build.NewSession(cmd.Context(), volume, options)
 	withoutFetching(&options)
 	s.Session = build.NewSession(cmd.Context(), volume, options)
-	return s
 }
 
-// A rendering is the outcome of building one target. If the target does not exist, all is nil.
+// A rendering is the outcome of building one target. If the target does not exist, both are nil.
 type rendering struct {
-	docs   [][]byte
 	output *diff.Output
 	err    error
 }
 
 func render(result *build.Result, err error) (r rendering) {
-	if r.err = err; r.err == nil {
-		r.docs, r.err = result.Documents()
-	}
-	if r.err == nil {
+	if r.err = err; err == nil {
 		r.output, r.err = diff.FromResult(result)
 	}
 	return r
@@ -69,16 +62,18 @@ func (s *side) render(targets []string, done func(i int, r rendering)) {
 
 // A differ finds what a change does to the output.
 type differ struct {
-	*change
-	cmd         *cobra.Command
-	old, new    *side
+	*repo.Change
+	old, new    side
 	showSecrets bool
 }
 
 // targets returns those that the arguments stand for now, and those that the change has removed.
 func (d *differ) targets(args []string) ([]string, error) {
+	if err := d.Check(args); err != nil {
+		return nil, err
+	}
 	exists := func(dir string) bool { return repo.HasKustomization(d.new.Session, dir) }
-	anyRemoved := slices.ContainsFunc(d.paths, func(path string) bool {
+	anyRemoved := slices.ContainsFunc(d.Paths, func(path string) bool {
 		return slices.Contains(config.FileNames[:], filepath.Base(path)) && !exists(d.new.Session.WorkDir().Volume.Show(filepath.Dir(path)))
 	})
 	var targets []string
@@ -87,7 +82,7 @@ func (d *differ) targets(args []string) ([]string, error) {
 		if !isPattern {
 			if !exists(arg) && !repo.HasKustomization(d.old.Session, arg) {
 				_, err := d.new.Session.Open(arg)
-				if _, unknown := d.Revision(arg); unknown == nil && arg != "" {
+				if d.IsRevision(arg) {
 					err = diag.All(err)[0].WithHelp("to compare with that revision, write --from %s", arg)
 				}
 				return nil, err
@@ -113,107 +108,77 @@ func (d *differ) targets(args []string) ([]string, error) {
 	return distinctFolders(targets), nil
 }
 
-// An outcome is what comparing one target came to. If the output is the same, all is nil.
+// An outcome is what comparing one affected target came to.
 type outcome struct {
-	target         *diff.Target
+	files          []string     // the changed ones that it reads
+	target         *diff.Target // nil if the output is the same, or cannot be compared
 	errors, remark diag.List
-	digest         [sha256.Size]byte // of the output, if the target was added or removed
 }
 
-// pairMoves makes one target of each that was removed and one that was added with its output, and returns how many.
-func pairMoves(outcomes []outcome) (moves int) {
-	removed := map[[sha256.Size]byte][]int{}
-	for i, o := range outcomes {
-		if o.target != nil && o.target.Status == diff.Removed {
-			removed[o.digest] = append(removed[o.digest], i)
-		}
-	}
-	for i, o := range outcomes {
-		if same := removed[o.digest]; len(same) > 0 && o.target != nil && o.target.Status == diff.Added {
-			old := &outcomes[same[0]]
-			outcomes[i].target = &diff.Target{Name: o.target.Name, OldName: old.target.Name, Status: diff.Moved}
-			old.target, removed[o.digest] = nil, same[1:]
-			moves++
-		}
-	}
-	return moves
-}
-
-func (d *differ) run(args []string) (*diff.Report, error) {
+func (d *differ) run(cmd *cobra.Command, args []string) (*diff.Report, error) {
 	all, err := d.targets(args)
-	if err != nil || len(d.paths) == 0 {
-		return &diff.Report{Total: len(all)}, err
+	r := &diff.Report{Total: len(all)}
+	if err != nil || len(d.Paths) == 0 {
+		return r, err
 	}
-	impacts := d.new.Impacts(all, d.paths)
-	r := &diff.Report{Total: len(all), Unread: shownPaths(d.new.Session, d.new.Unread(d.paths, impacts))}
+	impacts := d.new.Impacts(all, d.Paths)
+	r.Unread = shownPaths(d.new.Session, d.new.Unread(d.Paths, impacts))
 	var targets []string
+	var outcomes []outcome
 	for i, impact := range impacts {
 		if impact.Affected() {
-			targets = append(targets, all[i])
+			targets, outcomes = append(targets, all[i]), append(outcomes, outcome{files: impact.Files})
 		}
 	}
-	impacts = slices.DeleteFunc(impacts, func(i repo.Impact) bool { return !i.Affected() })
 
-	outcomes, bar := make([]outcome, len(targets)), newProgress(d.cmd.ErrOrStderr(), "comparing", len(targets))
+	bar := newProgress(cmd.ErrOrStderr(), "comparing", len(targets))
 	for start := 0; start < len(targets); start += diffBatch {
 		batch := targets[start:min(start+diffBatch, len(targets))]
 		before := make([]rendering, len(batch))
 		d.old.render(batch, func(i int, r rendering) { before[i] = r })
 		d.new.render(batch, func(i int, after rendering) {
-			outcomes[start+i] = d.compare(batch[i], impacts[start+i], before[i], after)
+			outcomes[start+i].compare(batch[i], before[i], after, d.showSecrets)
 			bar.step()
 		})
 	}
-	if bar.erase(); d.cmd.Context().Err() != nil {
-		return nil, d.cmd.Context().Err()
-	}
-	d.sumUp(r, targets, impacts, outcomes)
-	return r, nil
-}
+	bar.erase()
 
-// sumUp adds the outcomes to the report, and shows the warnings.
-func (d *differ) sumUp(r *diff.Report, targets []string, impacts []repo.Impact, outcomes []outcome) {
 	errs, remarks, matters := make([]diag.List, len(targets)), make([]diag.List, len(targets)), map[string]bool{}
 	for i, o := range outcomes {
 		errs[i], remarks[i] = o.errors, o.remark
-		for _, path := range impacts[i].Files {
-			matters[path] = matters[path] || o.target != nil || o.errors != nil
-		}
-	}
-	r.Total -= pairMoves(outcomes)
-	for i, o := range outcomes {
 		if o.errors != nil {
 			r.Failed = append(r.Failed, targets[i])
 		} else if o.target != nil {
 			r.Targets = append(r.Targets, o.target)
 		}
+		for _, path := range o.files {
+			matters[path] = matters[path] || o.target != nil || o.errors != nil
+		}
 	}
+	if err := cmd.Context().Err(); err != nil {
+		return nil, err
+	}
+	r.PairMoves()
 	maps.DeleteFunc(matters, func(_ string, matters bool) bool { return matters })
 	r.NoEffect, r.Errors = shownPaths(d.new.Session, slices.Sorted(maps.Keys(matters))), byTarget(targets, errs)
-	report(d.cmd.ErrOrStderr(), byTarget(targets, remarks))
+	report(cmd.ErrOrStderr(), byTarget(targets, remarks))
+	return r, nil
 }
 
-func (d *differ) compare(name string, impact repo.Impact, before, after rendering) (o outcome) {
+func (o *outcome) compare(name string, before, after rendering, showSecrets bool) {
 	switch {
-	case after.err != nil && before.err != nil && len(impact.Files) == 0:
+	case after.err != nil && before.err != nil && len(o.files) == 0:
 		// What was broken already is no trouble of this change's.
 		o.remark = diag.List{diag.Warnf(diag.Pos{}, "", "not compared, since the build fails both before and after the change").
 			WithHelp("`knit build` shows why; it may need a flag such as --enable-helm")}
-		return o
 	case after.err != nil:
 		o.errors = diag.All(after.err)
-		return o
-	case before.err == nil && (before.output == nil) == (after.output == nil) && slices.EqualFunc(before.docs, after.docs, bytes.Equal):
-		return o
-	}
-	o.target = diff.Compare(name, before.output, after.output, d.showSecrets)
-	if before.output == nil || after.output == nil {
-		o.digest = sha256.Sum256(joined(slices.Concat(before.docs, after.docs)))
-	}
-	if before.err != nil && after.output != nil {
+	case before.err != nil && after.output != nil:
 		warning := *diag.All(before.err)[0]
 		warning.Severity = diag.Warning
+		o.target = diff.Compare(name, nil, after.output, showSecrets)
 		o.target.Status, o.remark = diff.Repaired, diag.List{&warning}
+	case before.err != nil || !diff.Identical(before.output, after.output):
+		o.target = diff.Compare(name, before.output, after.output, showSecrets)
 	}
-	return o
 }

@@ -65,13 +65,16 @@ func listTargets(cmd *cobra.Command, session *build.Session, args []string, sinc
 	if err != nil || !cmd.Flags().Changed("changed") {
 		return targets, err
 	}
-	c, err := openChange(cmd, session, since, "", args)
+	c, err := repo.Open(cmd.Context(), session.WorkDir(), since, "")
 	if err != nil {
 		return nil, err
 	}
 	defer c.Close()
+	if err := c.Check(args); err != nil {
+		return nil, err
+	}
 	var affected []string
-	for i, impact := range (&repo.Scanner{Session: session}).Impacts(targets, c.paths) {
+	for i, impact := range (&repo.Scanner{Session: session}).Impacts(targets, c.Paths) {
 		if impact.Affected() {
 			affected = append(affected, targets[i])
 		}

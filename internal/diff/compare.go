@@ -30,6 +30,8 @@ type Target struct {
 	OldName string // if it was moved
 	Status  Status
 	Objects []*Object
+
+	digest digest // of the output, if the target was added or removed
 }
 
 // An Object is how one object differs.
@@ -59,7 +61,7 @@ type Referrer struct {
 func Compare(name string, before, after *Output, showSecrets bool) *Target {
 	t := &Target{Name: name, Status: Changed}
 	from, to := cmp.Or(before, &Output{}), cmp.Or(after, &Output{})
-	copied := sync.OnceValue(func() []string { return object.SecretValues(slices.Concat(from.secrets, to.secrets)) })
+	copied := sync.OnceValue(func() *finder { return newFinder(object.SecretValues(slices.Concat(from.secrets, to.secrets))) })
 	renames := map[rename]*Object{}
 	for _, p := range match(from.items, to.items) {
 		o := p.object()
@@ -79,9 +81,9 @@ func Compare(name string, before, after *Output, showSecrets bool) *Target {
 	}
 	switch {
 	case before == nil:
-		t.Status = Added
+		t.Status, t.digest = Added, to.digest
 	case after == nil:
-		t.Status = Removed
+		t.Status, t.digest = Removed, from.digest
 	case len(t.Objects) == 0:
 		t.Status = Rearranged
 	}
@@ -98,7 +100,7 @@ func (p pair) object() *Object {
 	return &Object{ID: p.after.ID, Declared: p.after.declared, Status: Changed, before: p.before.root, after: p.after.root}
 }
 
-func (p pair) hide(o *Object, copied func() []string) {
+func (p pair) hide(o *Object, copied func() *finder) {
 	m, secret := &mask{numbers: map[string]int{}}, false
 	for _, it := range [...]*item{p.before, p.after} {
 		if secret = secret || it != nil && it.secret; it != nil && it.copies {
@@ -144,4 +146,21 @@ type Report struct {
 	Errors   diag.List
 	NoEffect []string // changed files whose targets all print what they did
 	Unread   []string // changed files beside a kustomization that no target reads
+}
+
+// PairMoves makes one target of each that was removed and one that was added with its output.
+func (r *Report) PairMoves() {
+	removed, moved := map[digest][]*Target{}, map[*Target]bool{}
+	for _, t := range r.Targets {
+		if t.Status == Removed {
+			removed[t.digest] = append(removed[t.digest], t)
+		}
+	}
+	for i, t := range r.Targets {
+		if same := removed[t.digest]; len(same) > 0 && t.Status == Added {
+			r.Targets[i] = &Target{Name: t.Name, OldName: same[0].Name, Status: Moved}
+			moved[same[0]], removed[t.digest] = true, same[1:]
+		}
+	}
+	r.Targets, r.Total = slices.DeleteFunc(r.Targets, func(t *Target) bool { return moved[t] }), r.Total-len(moved)
 }

@@ -50,7 +50,7 @@ func TestFields(t *testing.T) {
 
 func TestHashIsFoldedOnlyWhereItIsFollowed(t *testing.T) {
 	output := func(hash, other string) string {
-		return fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: s-%s}, data: {a: %[1]s}}
+		return fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: s-%s}, data: {a: of-%[1]s}}
 ---
 {apiVersion: apps/v1, kind: Deployment, metadata: {name: d}, spec: {template: {spec: {imagePullSecrets: [{name: s-%[1]s}]}}}}
 ---
@@ -68,6 +68,15 @@ func TestHashIsFoldedOnlyWhereItIsFollowed(t *testing.T) {
 
 `
 	if got := r.Changes(diag.Palette{}); got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+}
+
+// Another program's output does not tell which of its objects a step has copied a value into.
+func TestCopiesAreHiddenInAnotherProgramsOutput(t *testing.T) {
+	const secret = "{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {a: swordfish, b: swordfishes}}\n---\n"
+	r := Report{Targets: []*Target{compareTexts("t", secret+thing("x"), secret+thing("swordfishes and swordfish"))}}
+	if got, want := r.Changes(diag.Palette{}), "t\n~ Thing/a\n    spec: x → (hidden 1) and (hidden 2)\n\n"; got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
 }

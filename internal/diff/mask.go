@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"crypto/rand"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,7 +17,7 @@ const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 // meets them, so a changed value shows as changed, and nothing else about it shows.
 type mask struct {
 	numbers map[string]int
-	copied  []string // values to look for outside Secrets, longest first
+	copied  *finder // of the values to look for outside Secrets, if any
 }
 
 func (m *mask) token(value string) string {
@@ -70,11 +71,30 @@ func (m *mask) hideValue(_ string, n *tree.Node) *tree.Node {
 }
 
 func (m *mask) hideCopies(n *tree.Node) *tree.Node {
-	text := n.Text
-	for _, value := range m.copied {
-		if strings.Contains(text, value) {
-			text = strings.ReplaceAll(text, value, m.token(value))
-		}
+	if m.copied == nil {
+		return n
 	}
-	return n.WithString(text, n.Pos)
+	parts := m.copied.split(n.Text)
+	for i := 1; i < len(parts); i += 2 {
+		parts[i] = m.token(parts[i])
+	}
+	return n.WithString(strings.Join(parts, ""), n.Pos)
 }
+
+// A finder looks for any number of values in one pass over a text.
+type finder struct {
+	mark   string // that no text holds
+	marker *strings.Replacer
+}
+
+// newFinder takes values in the order of preference.
+func newFinder(values []string) *finder {
+	mark, pairs := rand.Text(), []string{}
+	for _, value := range values {
+		pairs = append(pairs, value, mark+value+mark)
+	}
+	return &finder{mark, strings.NewReplacer(pairs...)}
+}
+
+// split cuts text into parts, of which every second is a value.
+func (f *finder) split(text string) []string { return strings.Split(f.marker.Replace(text), f.mark) }

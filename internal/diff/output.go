@@ -2,6 +2,8 @@
 package diff
 
 import (
+	"bytes"
+	"crypto/sha256"
 	"strings"
 
 	"github.com/knit/knit/internal/build"
@@ -13,9 +15,15 @@ import (
 
 // An Output is what one build printed. A nil Output is that of a target that does not exist.
 type Output struct {
+	digest  digest
 	items   []*item
 	secrets []*tree.Node // the objects that may hold secret values, local configuration included
 }
+
+type digest [sha256.Size]byte
+
+// Identical reports whether two builds printed the same bytes, or neither target exists.
+func Identical(a, b *Output) bool { return a == b || a != nil && b != nil && a.digest == b.digest }
 
 // An item is one object of an Output.
 type item struct {
@@ -23,17 +31,18 @@ type item struct {
 	root     *tree.Node
 	declared string // its name before any prefix, suffix or hash
 	secret   bool
-	copies   bool // a step has run on it that can copy a Secret's value
+	copies   bool // a step may have run on it that can copy a Secret's value
 }
 
 // FromResult returns the output of a build.
 func FromResult(r *build.Result) (*Output, error) {
-	out := &Output{secrets: object.SecretRoots(r.All)}
+	docs, err := r.Documents()
+	if err != nil {
+		return nil, err
+	}
+	out := &Output{digest: sha256.Sum256(bytes.Join(docs, []byte(build.Separator))), secrets: object.SecretRoots(r.All)}
 	for _, o := range r.Objects {
-		root, err := r.Printed(o)
-		if err != nil {
-			return nil, err
-		}
+		root, _ := r.Printed(o) // It has just been printed.
 		it := &item{ID: o.ID, root: root, declared: o.First().Name, secret: o.IsSecret()}
 		for rev := range o.History() {
 			op := rev.Step.Op
@@ -49,13 +58,13 @@ func Parse(name string, text []byte) (*Output, error) {
 	file := &diag.File{Path: name, Text: text}
 	file.Conceal()
 	docs, err := yaml.Parse(file)
-	out := &Output{}
+	out := &Output{digest: sha256.Sum256(text)}
 	for _, root := range docs {
 		if root.IsNil() {
 			continue
 		}
 		id := object.IDOf(root)
-		it := &item{ID: id, root: root, declared: unhashed(id.Name), secret: id.Kind == "Secret"}
+		it := &item{ID: id, root: root, declared: unhashed(id.Name), secret: id.Kind == "Secret", copies: true}
 		if out.items = append(out.items, it); it.secret {
 			out.secrets = append(out.secrets, root)
 		}

@@ -198,12 +198,12 @@ func TestChangedNeverMisses(t *testing.T) {
 		}
 
 		volume := must(load.Disk(dir))
-		r := must(repo.Open(context.Background(), volume.Cwd()))
+		r := must(repo.Open(context.Background(), volume.Cwd(), id, ""))
 		defer r.Close()
-		from, after := must(r.Revision(id)), separately(volume)
+		after := separately(volume)
 		scanner := repo.Scanner{Session: session(volume)}
-		impacts := scanner.Impacts(folderNames(), repo.Changed(from, must(r.Revision(""))))
-		for i, fromGit := range separately(from.Volume()) {
+		impacts := scanner.Impacts(folderNames(), r.Paths)
+		for i, fromGit := range separately(r.Before()) {
 			switch {
 			case fromGit != before[i]:
 				t.Fatalf("f%d, read from git:\n%s\nand from the disk:\n%s", i, fromGit, before[i])

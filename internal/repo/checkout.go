@@ -13,50 +13,49 @@ import (
 	"github.com/knit/knit/internal/load"
 )
 
-// A Revision is the files of a commit, or of the working tree.
-type Revision struct {
-	Name string // "" for the working tree
+// Before returns the disk as it would be after a checkout of the first revision, with the same working directory.
+func (c *Change) Before() *load.Volume { return newCheckout(c, c.from) }
 
-	repository *Repository
-	files      listing
+// After is Before for the second revision.
+func (c *Change) After() *load.Volume {
+	if c.to == nil {
+		return c.cwd.Volume
+	}
+	return newCheckout(c, c.to)
 }
 
-// Volume returns the disk as it would be after a checkout of the revision, with the same working directory.
-func (rev *Revision) Volume() *load.Volume {
-	cwd := rev.repository.cwd
-	if rev.Name == "" {
-		return cwd.Volume
-	}
+func newCheckout(change *Change, files listing) *load.Volume {
 	c := &checkout{
-		Revision: rev, root: filepath.VolumeName(cwd.Path) + string(filepath.Separator),
-		ignored: map[string]bool{}, folders: map[string]map[string]fs.FileMode{},
+		Change: change, files: files, root: filepath.VolumeName(change.top) + string(filepath.Separator),
+		kept: map[string]bool{}, folders: map[string]map[string]fs.FileMode{},
 	}
-	for path, b := range rev.files {
+	for path, b := range files {
 		c.add(path, b.mode)
 	}
-	for top := range rev.repository.stores {
-		for _, path := range rev.repository.Ignored(top) {
+	for top := range c.stores {
+		for _, path := range c.Ignored(top) {
 			if info, err := os.Lstat(path); err == nil {
-				c.ignored[path] = true
+				c.kept[path] = true
 				c.add(path, info.Mode())
 			}
 		}
 	}
-	return load.FS(c, strings.TrimPrefix(cwd.Path, c.root), "")
+	return load.FS(c, strings.TrimPrefix(c.cwd.Path, c.root), "")
 }
 
 // A checkout is a file system whose root is the disk's. What a checkout would leave
 // alone is read from the disk: files outside the repository, ignored files, and
 // those that are the same in the working tree. The rest comes from git's objects.
 type checkout struct {
-	*Revision
+	*Change
+	files   listing
 	root    string
-	ignored map[string]bool
+	kept    map[string]bool                   // what git ignores
 	folders map[string]map[string]fs.FileMode // the names in each
 }
 
 func (c *checkout) add(path string, mode fs.FileMode) {
-	for path != c.repository.Top {
+	for path != c.top {
 		dir := filepath.Dir(path)
 		if c.folders[dir] == nil {
 			c.folders[dir] = map[string]fs.FileMode{}
@@ -73,14 +72,14 @@ func (c *checkout) add(path string, mode fs.FileMode) {
 func (c *checkout) locate(name string) (path string, onDisk bool) {
 	path = filepath.Join(c.root, name)
 	if b, tracked := c.files[path]; tracked {
-		now := c.repository.work[path]
+		now := c.work[path]
 		return path, now.id == b.id && now.mode == b.mode && !now.sparse
 	}
 	if c.folders[path] != nil {
 		return path, false
 	}
-	for above := path; above != c.repository.Top; above = filepath.Dir(above) {
-		if c.ignored[above] || above == filepath.Dir(above) {
+	for above := path; above != c.top; above = filepath.Dir(above) {
+		if c.kept[above] || above == filepath.Dir(above) {
 			return path, true
 		}
 	}
@@ -95,7 +94,7 @@ func (c *checkout) Lstat(name string) (fs.FileInfo, error) {
 		return os.Lstat(path)
 	case tracked:
 		return fileInfo{filepath.Base(path), b.mode}, nil
-	case c.folders[path] != nil || path == c.repository.Top:
+	case c.folders[path] != nil || path == c.top:
 		return fileInfo{filepath.Base(path), fs.ModeDir}, nil
 	}
 	return nil, &fs.PathError{Op: "lstat", Path: name, Err: fs.ErrNotExist}

@@ -24,7 +24,7 @@ type printer struct {
 }
 
 // A place is the line and column of a node in the file. It is zero for a new node.
-type place [2]int32
+type place struct{ line, column int32 }
 
 func placeOf(n *tree.Node) place { return place{n.Pos.Line, n.Pos.Col} }
 

@@ -86,6 +86,7 @@ func TestRewrite(t *testing.T) {
 		{"a flow list in lines", "resources: [\n  a # c\n]\n", add("b"), "resources: [\n  a, # c\n  b\n]\n"},
 		{"both ends of a flow list", "resources: [a, b, c]\n", remove("a", "c"), "resources: [b]\n"},
 		{"JSON", "{\n  \"resources\": [\"a\"]\n}\n", namespace("b"), "{\n  \"resources\": [\"a\"],\n  \"namespace\": \"b\"\n}\n"},
+		{"JSON in one line", `{"images":[{"name":"a","newTag":"1"},{"name":"b"}]}`, image("a:2"), `{"images":[{"name":"a","newTag":"2"},{"name":"b"}]}`},
 		{"the last item", "resources:\n  # - off\n  - a # c\nkind: K\n", remove("a"), "# - off\nkind: K\n"},
 		{"after bases, which come last", "bases:\n- a\nresources:\n- b\n", add("c"), "bases:\n- a\n- c\nresources:\n- b\n"},
 	} {

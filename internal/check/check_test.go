@@ -127,13 +127,46 @@ func TestSharedFindingsComeOnceFromTheFirstTarget(t *testing.T) {
 // The search for a near miss is bounded, and still reaches the workload of the Service's own name.
 func TestNearMissAmongManyPods(t *testing.T) {
 	var app strings.Builder
-	for i := range 2 * maxChoices {
+	for i := range 512 {
 		fmt.Fprintf(&app, "{apiVersion: v1, kind: Pod, metadata: {name: web-%d, labels: {app: web-%[1]d}}}\n---\n", i)
 	}
 	app.WriteString("{apiVersion: v1, kind: Service, metadata: {name: web-511}, spec: {selector: {app: shop}}}\n")
 	got := checkAll(t, testkit.Files("-- kustomization.yaml --\nresources: [app.yaml]\n-- app.yaml --\n"+app.String()), ".")
 	if len(got) != 1 || got[0].Severity != diag.Warning || !strings.Contains(got[0].Message, "Pod/web-511 ") {
 		t.Errorf("got %v", got)
+	}
+}
+
+// A slip is found wherever the object that is meant stands among many.
+func TestMisspellingAmongManyObjects(t *testing.T) {
+	var app strings.Builder
+	for i := range 512 {
+		fmt.Fprintf(&app, "{apiVersion: v1, kind: ServiceAccount, metadata: {name: web-%d}}\n---\n", i)
+		fmt.Fprintf(&app, "{apiVersion: v1, kind: Pod, metadata: {name: web-%d, labels: {app: web-%[1]d}}}\n---\n", i)
+	}
+	app.WriteString(`{apiVersion: v1, kind: ServiceAccount, metadata: {name: checkout}}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: shop, labels: {app: checkout}}, spec: {serviceAccountName: chekout}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: front}, spec: {selector: {app: hceckout}}}
+`)
+	got := checkAll(t, testkit.Files("-- kustomization.yaml --\nresources: [app.yaml]\n-- app.yaml --\n"+app.String()), ".")
+	if len(got) != 2 || slices.ContainsFunc(got, func(d *diag.Diagnostic) bool {
+		return d.Severity != diag.Warning || !strings.Contains(d.Help, `"checkout"`)
+	}) {
+		t.Errorf("got %v", got)
+	}
+}
+
+// Each dead entry is reported, and in a large layer only the first few cost a search.
+func TestSearchesForNearMissesAreBounded(t *testing.T) {
+	archive := "-- kustomization.yaml --\nresources: [app.yaml]\nimages:\n" + strings.Repeat("- {name: ngnix, newTag: v2}\n", 2*maxSearches) + "-- app.yaml --\n"
+	for i := range largeLayer + 1 {
+		archive += fmt.Sprintf("{apiVersion: v1, kind: Pod, metadata: {name: web-%d}, spec: {containers: [{name: web, image: nginx}]}}\n---\n", i)
+	}
+	got := checkAll(t, testkit.Files(archive), ".")
+	if unhinted := slices.IndexFunc(got, func(d *diag.Diagnostic) bool { return !strings.Contains(d.Help, "nginx") }); len(got) != 2*maxSearches || unhinted != maxSearches {
+		t.Errorf("%d findings, and the first %d have a hint", len(got), unhinted)
 	}
 }
 

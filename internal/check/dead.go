@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -71,6 +72,9 @@ func (t *target) noteUse(step *object.Step, changed bool) {
 	}
 }
 
+// The search for a near miss looks at every object, so in a large layer only a file's first dead entries get one.
+const largeLayer, maxSearches = 256, 16
+
 // reportDead reports the user's entries that did nothing in any target.
 func (r *run) reportDead(own map[string]bool) {
 	// What a component does depends on who includes it, and a target that failed has not said.
@@ -82,18 +86,26 @@ func (r *run) reportDead(own map[string]bool) {
 			}
 		}
 	}
-	for at, u := range r.uses {
+	searched := map[string]int{}
+	for _, at := range slices.SortedFunc(maps.Keys(r.uses), place.compare) {
+		u := r.uses[at]
 		if u.changed || !own[at.path] || unsure[at.path] {
 			continue
+		}
+		offered := u.step.Offered
+		if len(offered) > largeLayer {
+			if searched[at.path]++; searched[at.path] > maxSearches {
+				offered = nil
+			}
 		}
 		var d *diag.Diagnostic
 		switch {
 		case u.matched:
 			d = diag.Noticef(u.step.At, idlePatch, "this patch changes nothing").WithHelp("remove it, unless it is there to pin what the base says today")
 		case u.step.Op == object.OpImages:
-			d = deadImage(u.step, u.entry.image, components[at.path])
+			d = deadImage(u.step, u.entry.image, offered, components[at.path])
 		default:
-			d = deadTarget(u.step, u.entry.target, components[at.path])
+			d = deadTarget(u.step, u.entry.target, offered, components[at.path])
 		}
 		r.record(finding{Diagnostic: d})
 	}
@@ -101,12 +113,12 @@ func (r *run) reportDead(own map[string]bool) {
 
 // deadTarget words a selector that matches nothing. Without a near miss, one in a component
 // may be for its other users, and one for a whole kind may be for objects to come.
-func deadTarget(step *object.Step, written config.Selector, inComponent bool) *diag.Diagnostic {
+func deadTarget(step *object.Step, written config.Selector, offered []*object.Object, inComponent bool) *diag.Diagnostic {
 	what, sel := "the target of this patch", step.Selector
 	if step.Op == object.OpReplacements {
 		what = "this target of a replacement"
 	}
-	m := nearestMiss(step)
+	m := nearestMiss(step, offered)
 	at := map[string]config.String{"name": written.Name, "kind": written.Kind, "group": written.Group, "version": written.Version, "namespace": written.Namespace}[m.part].At
 	specific := sel.Name.Text != "" || len(sel.Labels)+len(sel.Annotations) > 0
 	return graded(m.near || specific && !inComponent, at.Or(written.At).Or(step.At), unmatchedTarget, "%s matches no object", what).WithHelp("%s", m.hint)
@@ -119,11 +131,11 @@ type miss struct {
 	near bool // the object seems to be the one meant
 }
 
-func nearestMiss(step *object.Step) miss {
+func nearestMiss(step *object.Step, offered []*object.Object) miss {
 	sel, named := step.Selector, map[string]*object.Object{}
 	var names []string
 	var best miss
-	for _, o := range step.Offered {
+	for _, o := range offered {
 		parts, has := differences(sel, o)
 		switch {
 		case len(parts) == 0:
@@ -160,7 +172,7 @@ func missedName(step *object.Step, names []string, named map[string]*object.Obje
 			return miss{"name", fmt.Sprintf("did you mean %q? `namePrefix` and `nameSuffix` apply after this step", names[i]), true}
 		}
 	}
-	if name := diag.Nearest(sel.Name.Text, bounded(names)); name != "" {
+	if name := diag.Nearest(sel.Name.Text, names); name != "" {
 		return miss{"name", from(named[name]) + " differs only in name: " + name, misspelt(sel.Name.Text, []string{name}) != ""}
 	}
 	if len(names) > 0 && sel.Kind.Text != "" {
@@ -199,34 +211,53 @@ func someOf(names []string) string {
 	return strings.Join(names, ", ")
 }
 
-func deadImage(step *object.Step, entry config.Image, inComponent bool) *diag.Diagnostic {
+// deadImage words an entry of `images` that matches nothing.
+func deadImage(step *object.Step, entry config.Image, offered []*object.Object, inComponent bool) *diag.Diagnostic {
+	hint := nearestImage(entry, offered)
+	return graded(hint != "" || !inComponent, entry.Name.At.Or(step.At), unmatchedImage, "this entry matches no image").
+		WithHelp("%s", cmp.Or(hint, "remove the entry, or correct its name"))
+}
+
+// nearestImage returns the fix if an object has, or was written with, the image that seems meant, or else "".
+func nearestImage(entry config.Image, offered []*object.Object) string {
 	name := entry.Name.Text
-	last := func(name string) string { return name[strings.LastIndexByte(name, '/')+1:] }
-	say := func(evident bool) *diag.Diagnostic {
-		return graded(evident, entry.Name.At.Or(step.At), unmatchedImage, "this entry matches no image")
-	}
-	images := map[string]diag.Pos{}
-	var elsewhere *tree.Node
-	for _, o := range step.Offered {
-		walk(o.Root, func(at spot) bool {
-			if at.Kind == tree.String {
-				if image := builtin.SplitImage(at.Text).Name; at.key == "image" && strings.HasSuffix(strings.ToLower(at.parent), "containers") {
-					images[image] = images[image].Or(at.Pos)
-				} else if image == name && elsewhere == nil && (image != at.Text || at.key == "image") {
-					elsewhere = at.Node
-				}
+	last, seen := path.Base(builtin.SplitImage(name).Name), map[string]bool{}
+	var elsewhere, near, renamed string
+	for _, o := range offered {
+		eachImage(o, func(image *tree.Node, reached bool) {
+			switch text := image.Text; {
+			case !reached && text == name:
+				elsewhere = cmp.Or(elsewhere, fmt.Sprintf("it is at %s, outside any list of containers; declare that field under `images` in `configurations`", image.Pos.Short()))
+			case !reached || seen[text] || near != "":
+			case path.Base(text) == last || text == entry.NewName.Text || misspelt(name, []string{text}) != "":
+				near = fmt.Sprintf("did you mean %s, from %s? The name must be whole, with its registry, and as earlier entries left it", quote(o, image), image.Pos.Short())
+			default:
+				seen[text] = true
 			}
-			return hasSpec(o)
 		})
 	}
-	if elsewhere != nil {
-		return say(true).WithHelp("it is at %s, outside any list of containers; declare that field under `images` in `configurations`", elsewhere.Pos.Short())
+	for _, o := range offered {
+		eachImage(o.First(), func(image *tree.Node, reached bool) {
+			if reached && image.Text == name {
+				renamed = cmp.Or(renamed, fmt.Sprintf("an earlier step has changed the one at %s; write the name that it has by now", image.Pos.Short()))
+			}
+		})
 	}
-	names := slices.Sorted(maps.Keys(images))
-	for _, image := range names {
-		if at := images[image]; last(image) == last(builtin.SplitImage(name).Name) || misspelt(name, []string{image}) != "" || image == entry.NewName.Text {
-			return say(true).WithHelp("did you mean %s, from %s? The name must be whole, with its registry, and as earlier entries left it", at.Quote(image), at.Short())
+	return cmp.Or(elsewhere, near, renamed)
+}
+
+// eachImage visits what looks like an image, without its tag. reached is whether it is in a list of containers.
+func eachImage(o *object.Object, visit func(image *tree.Node, reached bool)) {
+	walk(o.Root, func(at spot) bool {
+		if at.Kind == tree.String && (at.key == "image" || strings.ContainsAny(at.Text, ":@")) {
+			if image := untagged(at.Node); at.key == "image" || image != at.Node {
+				visit(image, at.key == "image" && strings.HasSuffix(strings.ToLower(at.parent), "containers"))
+			}
 		}
-	}
-	return say(!inComponent).WithHelp("remove the entry, or correct its name")
+		return hasSpec(o)
+	})
+}
+
+func untagged(image *tree.Node) *tree.Node {
+	return image.WithString(builtin.SplitImage(image.Text).Name, image.Pos)
 }

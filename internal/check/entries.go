@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/knit/knit/internal/build"
@@ -16,69 +17,50 @@ import (
 type entry struct {
 	image      config.Image
 	target     config.Selector
-	source     *config.Source    // of a replacement
-	operations []patch.Operation // of a JSON patch
-	merges     bool              // it is a merge patch
+	source     config.Source     // of a replacement
+	operations []patch.Operation // of a JSON patch; a merge patch has none
 	unhashed   bool              // it is a generator that asks for no hash suffix
 }
 
-// indexFolders notes the kustomization that each file of entries belongs to.
-func (t *target) indexFolders() {
-	t.owners = make(map[string]*build.Folder, len(t.Folders))
-	for _, f := range t.Folders {
-		t.owners[f.File.Path] = f
-		for _, e := range f.Transformers {
-			if e.Inline == nil && e.Found.Volume != nil {
-				t.owners[e.Found.String()] = f
-			}
+func (t *target) entryOf(step *object.Step) entry {
+	if t.entries == nil {
+		t.entries = map[place]entry{}
+		for _, f := range t.Folders {
+			entries, _ := t.entriesIn.Get(f, func() (map[place]entry, error) { return t.readEntries(f), nil })
+			maps.Copy(t.entries, entries)
 		}
 	}
-}
-
-// entryOf returns the entry of a step, or the zero one if it is in a file of replacements or a folder of transformers.
-func (t *target) entryOf(step *object.Step) entry {
-	at := placeOf(step.At)
-	f := t.owners[at.path]
-	if f == nil {
-		return entry{}
-	}
-	entries, _ := t.entries.Get(f, func() (map[place]entry, error) { return readEntries(f), nil })
-	return entries[at]
+	return t.entries[placeOf(step.At)]
 }
 
 // readEntries returns a kustomization's entries, by the place of their steps.
 // The build has read all of them before, so there are no errors to handle.
-func readEntries(f *build.Folder) map[place]entry {
+func (r *run) readEntries(f *build.Folder) map[place]entry {
 	k, entries := f.Config, map[place]entry{}
 	images, patches, replacements := slices.Clip(k.Images), slices.Concat(k.Patches, k.PatchesJSON6902), slices.Clip(k.Replacements)
-	for i, e := range f.Transformers {
-		roots := e.Inline
-		if roots == nil && e.Found.Volume != nil && !e.IsFolder() {
-			roots, _ = f.Objects(&f.Transformers[i])
+	for _, root := range r.transformersOf(f) {
+		var c struct {
+			config.Patch
+			JSONOp       config.String
+			ImageTag     config.Image
+			Replacements []config.Replacement
 		}
-		for _, root := range roots {
-			var c struct {
-				config.Patch
-				ImageTag     config.Image
-				Replacements []config.Replacement
-			}
-			if root.Get("apiVersion").Str() == builtin.APIVersion && config.DecodeLeniently(root, &c) == nil {
-				images, patches, replacements = append(images, c.ImageTag), append(patches, c.Patch), append(replacements, c.Replacements...)
-			}
+		if root.Get("apiVersion").Str() == builtin.APIVersion && config.DecodeLeniently(root, &c) == nil {
+			c.Patch.Patch = cmp.Or(c.JSONOp, c.Patch.Patch)
+			images, patches, replacements = append(images, c.ImageTag), append(patches, c.Patch), append(replacements, c.Replacements...)
 		}
 	}
 	for _, image := range images {
 		entries[placeOf(image.At)] = entry{image: image}
 	}
 	for _, p := range patches {
-		entries[placeOf(p.At)] = readPatch(p, f)
+		if p.Target != nil {
+			entries[placeOf(p.At)] = entry{target: *p.Target, operations: operationsOf(p, f)}
+		}
 	}
-	for _, p := range k.PatchesStrategicMerge {
-		entries[placeOf(p.At)] = entry{merges: true}
-	}
-	for _, r := range replacements {
+	for _, r := range slices.Concat(replacements, inFiles(replacements, f)) {
 		for _, target := range r.Targets {
-			entries[placeOf(target.At)] = entry{target: *target.Select, source: cmp.Or(r.Source, &config.Source{})}
+			entries[placeOf(target.At)] = entry{target: *target.Select, source: *cmp.Or(r.Source, &config.Source{})}
 		}
 	}
 	generators := slices.Clip(k.ConfigMapGenerator)
@@ -92,17 +74,51 @@ func readEntries(f *build.Folder) map[place]entry {
 	return entries
 }
 
-func readPatch(p config.Patch, f *build.Folder) entry {
-	if p.Target == nil {
-		return entry{merges: true}
-	}
-	e := entry{target: *p.Target}
-	docs, _ := builtin.PatchDocuments(p, f)
-	for _, doc := range docs {
-		if e.merges = doc.Kind == tree.Map; !e.merges {
-			ops, _ := patch.ReadOperations(doc)
-			e.operations = append(e.operations, ops...)
+// transformersOf returns the configurations under `transformers`. A folder of them may patch them, so it is built.
+func (r *run) transformersOf(f *build.Folder) (roots []*tree.Node) {
+	for i, e := range f.Transformers {
+		switch {
+		case e.IsFolder():
+			child, _ := f.Child(&f.Transformers[i])
+			if result, err := r.session.BuildFolder(child); err == nil {
+				for _, o := range result.All {
+					roots = append(roots, o.Root)
+				}
+			}
+		case e.Found.Volume != nil:
+			inFile, _ := f.Objects(&f.Transformers[i])
+			roots = append(roots, inFile...)
+		default:
+			roots = append(roots, e.Inline...)
 		}
 	}
-	return e
+	return roots
+}
+
+func operationsOf(p config.Patch, f *build.Folder) (all []patch.Operation) {
+	docs, _ := builtin.PatchDocuments(p, f)
+	for _, doc := range docs {
+		ops, _ := patch.ReadOperations(doc)
+		all = append(all, ops...)
+	}
+	return all
+}
+
+// inFiles returns the replacements in the files that entries name.
+func inFiles(entries []config.Replacement, f *build.Folder) (all []config.Replacement) {
+	for _, e := range entries {
+		if e.Path.Text == "" {
+			continue
+		}
+		docs, _ := f.Documents("replacement file", e.Path)
+		for _, doc := range docs {
+			var more []config.Replacement
+			if doc.Is(tree.Map) {
+				doc = tree.NewList(doc.Pos, doc)
+			}
+			_ = config.DecodeLeniently(doc, &more)
+			all = append(all, more...)
+		}
+	}
+	return all
 }

@@ -6,10 +6,11 @@ import (
 	"io"
 	"net/url"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/knit/knit/internal/diag"
+	"github.com/knit/knit/internal/tree"
+	"github.com/knit/knit/internal/yaml"
 )
 
 func writeJSON[T any](w io.Writer, value T) error {
@@ -65,66 +66,30 @@ func WriteGitHub(w io.Writer, findings diag.List) error {
 	return err
 }
 
-// The parts of SARIF 2.1.0 that a report uses.
-type (
-	sarifLog struct {
-		Schema  string      `json:"$schema"`
-		Version string      `json:"version"`
-		Runs    [1]sarifRun `json:"runs"`
-	}
-	sarifRun struct {
-		Tool struct {
-			Driver struct {
-				Name  string      `json:"name"`
-				Rules []sarifRule `json:"rules"`
-			} `json:"driver"`
-		} `json:"tool"`
-		ColumnKind string        `json:"columnKind"`
-		Results    []sarifResult `json:"results"`
-	}
-	sarifRule struct {
-		ID               string    `json:"id"`
-		ShortDescription sarifText `json:"shortDescription"`
-	}
-	sarifResult struct {
-		RuleID    string    `json:"ruleId"`
-		RuleIndex int       `json:"ruleIndex"`
-		Level     string    `json:"level"`
-		Message   sarifText `json:"message"`
-		Locations [1]struct {
-			Physical struct {
-				Artifact struct {
-					URI string `json:"uri"`
-				} `json:"artifactLocation"`
-				Region struct {
-					StartLine   int32 `json:"startLine"`
-					StartColumn int32 `json:"startColumn"`
-				} `json:"region"`
-			} `json:"physicalLocation"`
-		} `json:"locations"`
-	}
-	sarifText struct {
-		Text string `json:"text"`
-	}
+// The forms of a SARIF 2.1.0 log. Each %s takes JSON.
+const (
+	sarifLog = `{
+		"$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json", "version": "2.1.0",
+		"runs": [{"tool": {"driver": {"name": "knit", "rules": [%s]}}, "columnKind": "unicodeCodePoints", "results": [%s]}]}`
+	sarifRule   = `{"id": %s, "shortDescription": {"text": %s}}`
+	sarifResult = `{"ruleId": %s, "ruleIndex": %d, "level": %s, "message": {"text": %s},
+		"locations": [{"physicalLocation": {"artifactLocation": {"uri": %s}, "region": {"startLine": %d, "startColumn": %d}}}]}`
 )
 
 // WriteSARIF writes findings as a SARIF 2.1.0 log.
 func WriteSARIF(w io.Writer, findings diag.List) error {
-	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: make([]sarifResult, len(findings))}
-	run.Tool.Driver.Name = "knit"
-	rules := Rules()
-	for _, rule := range rules {
-		run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, sarifRule{rule.Name, sarifText{rule.Summary}})
+	str := func(text string) []byte { return yaml.AppendJSON(nil, tree.NewString(text, diag.Pos{})) }
+	var rules, results []string
+	index := map[string]int{}
+	for i, rule := range Rules() {
+		index[rule.Name], rules = i, append(rules, fmt.Sprintf(sarifRule, str(rule.Name), str(rule.Summary)))
 	}
 	// In a message, brackets make a link and braces a placeholder.
 	plain := strings.NewReplacer("[", `\[`, "]", `\]`, "{", "{{", "}", "}}")
-	for i, d := range findings {
-		result := &run.Results[i]
-		result.RuleID, result.RuleIndex = d.Rule, slices.IndexFunc(rules, func(r Rule) bool { return r.Name == d.Rule })
-		result.Level, result.Message.Text = [...]string{"error", "warning", "note"}[d.Severity], plain.Replace(prose(d))
-		at := &result.Locations[0].Physical
-		at.Artifact.URI = (&url.URL{Path: pathOf(d)}).String()
-		at.Region.StartLine, at.Region.StartColumn = max(d.Pos.Line, 1), max(d.Pos.Col, 1)
+	for _, d := range findings {
+		level, uri := [...]string{"error", "warning", "note"}[d.Severity], url.URL{Path: pathOf(d)}
+		results = append(results, fmt.Sprintf(sarifResult,
+			str(d.Rule), index[d.Rule], str(level), str(plain.Replace(prose(d))), str(uri.String()), max(d.Pos.Line, 1), max(d.Pos.Col, 1)))
 	}
-	return writeJSON(w, sarifLog{"https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json", "2.1.0", [1]sarifRun{run}})
+	return writeJSON(w, json.RawMessage(fmt.Sprintf(sarifLog, strings.Join(rules, ","), strings.Join(results, ","))))
 }

@@ -1,10 +1,10 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
-	"github.com/knit/knit/internal/builtin"
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/object"
 	"github.com/knit/knit/internal/patch"
@@ -48,10 +48,9 @@ func (t *target) checkHistory() (idle map[*object.Object]bool) {
 	return idle
 }
 
-// compare visits the nodes of after that are not those of before, each with the one
-// that it took the place of. The items of lists are paired by name, or else by place.
+// compare visits the nodes of after that are not those of before, each with the one that it took the place of.
 func compare(key string, before, after *tree.Node, visit func(key string, before, after *tree.Node)) {
-	if before == after || before == nil || before.Kind != after.Kind {
+	if before == after || before.Kind != after.Kind {
 		return
 	}
 	visit(key, before, after)
@@ -61,38 +60,23 @@ func compare(key string, before, after *tree.Node, visit func(key string, before
 			compare(f.Key, before.Fields[i].Value, f.Value, visit)
 		}
 	}
-	named := byName(before)
-	for i, item := range after.Items {
-		if name := nameOf(item); name != "" && named[name] != nil {
-			compare(key, named[name], item, visit)
-		} else if name == "" && i < len(before.Items) {
-			compare(key, before.Items[i], item, visit)
+	for i, partner := range tree.PairItems(before.Items, after.Items, nameOf) {
+		if partner >= 0 {
+			compare(key, before.Items[partner], after.Items[i], visit)
 		}
 	}
 }
 
-func nameOf(item *tree.Node) string {
-	if name := item.Get("name"); name != nil {
-		return name.Str()
-	}
-	return item.Get("metadata", "name").Str()
+// nameNode returns the name of a list's item, which may be a whole object.
+func nameNode(item *tree.Node) *tree.Node {
+	return cmp.Or(item.Get("name"), item.Get("metadata", "name"))
 }
 
-func byName(list *tree.Node) map[string]*tree.Node {
-	if len(list.Items) == 0 {
-		return nil
-	}
-	named := make(map[string]*tree.Node, len(list.Items))
-	for _, item := range list.Items {
-		named[nameOf(item)] = item
-	}
-	delete(named, "")
-	return named
-}
+func nameOf(item *tree.Node) string { return nameNode(item).Str() }
 
 func (t *target) checkPatch(o, rev *object.Object) {
-	e := t.entryOf(rev.Step)
-	if t.checkReplaces(o, rev, e.operations); !e.merges || !hasSpec(o) {
+	ops := t.entryOf(rev.Step).operations
+	if t.checkReplaces(o, rev, ops); ops != nil || !hasSpec(o) {
 		return
 	}
 	compare("", rev.Prev.Root, rev.Root, func(key string, before, after *tree.Node) {
@@ -101,11 +85,11 @@ func (t *target) checkPatch(o, rev *object.Object) {
 		case !schema.IsBuiltin(o.Group) || key == "volumeClaimTemplates":
 			t.checkReplacedList(o, key, before, after)
 		case key == "containers":
-			was, now := nameOf(before.Items[0]), nameOf(after.Items[0])
+			was, now := before.Items[0], after.Items[0]
 			// A later patch often puts them back.
-			if was != now && byName(after)[was] != nil && firstContainer(o.Root) == now && firstContainer(o.First().Root) != now {
-				t.add(o, diag.Noticef(rev.Step.At, containersReordered, "this patch puts %q ahead of %q in %s, so `kubectl logs` and paths with containers/0 now mean it", now, was, called(rev)).
-					WithHelp("start the patch's list with `- name: %s`", was))
+			if tree.PairItems(after.Items, before.Items, nameOf)[0] > 0 && firstContainer(o.Root) == nameOf(now) && firstContainer(o.First().Root) != nameOf(now) {
+				t.add(o, diag.Noticef(rev.Step.At, containersReordered, "this patch puts %s ahead of %s in %s, so `kubectl logs` and paths with containers/0 now mean it",
+					quote(o, nameNode(now)), quote(o, nameNode(was)), called(rev)).WithHelp("start the patch's list with `- name: %s`", quote(o, nameNode(was))))
 			}
 		}
 	})
@@ -123,19 +107,19 @@ func firstContainer(root *tree.Node) (name string) {
 
 // checkReplacedList reports an item that a patch names, and so seems to merge into, and that loses fields.
 func (t *target) checkReplacedList(o *object.Object, key string, before, after *tree.Node) {
-	named := byName(before)
-	for _, item := range after.Items {
-		old := named[nameOf(item)]
-		if old == nil || old.Pos == item.Pos {
+	for i, partner := range tree.PairItems(before.Items, after.Items, nameOf) {
+		item := after.Items[i]
+		if partner < 0 || nameOf(item) == "" || before.Items[partner].Pos == item.Pos {
 			continue // It is new, or was merged.
 		}
+		old := before.Items[partner]
 		var lost []string
 		compare("", old, item, func(_ string, before, after *tree.Node) {
-			lost = append(lost, slices.DeleteFunc(keysOf(before), func(key string) bool { return after.Index(key) >= 0 })...)
+			lost = append(lost, slices.DeleteFunc(before.Keys(), func(key string) bool { return after.Index(key) >= 0 })...)
 		})
 		if len(lost) > 0 {
 			t.add(o, graded(slices.Contains(lost, "image") || slices.Contains(lost, "accessModes"), item.Pos, listReplaced,
-				"this patch replaces the whole list `%s` of %s, so the item %q loses %s", key, called(o), nameOf(item), someOf(lost)).
+				"this patch replaces the whole list `%s` of %s, so the item %s loses %s", key, called(o), quote(o, nameNode(item)), someOf(lost)).
 				WithHelp("repeat those fields here, use a JSON patch, or give the list a merge key under `openapi`").WithNote("the item was at %s", old.Pos.Short()))
 		}
 	}
@@ -150,7 +134,7 @@ func (t *target) checkReplaces(o, rev *object.Object, ops []patch.Operation) {
 		key, near := op.Path.Keys[len(op.Path.Keys)-1], ""
 		walk(rev.Root, func(at spot) bool {
 			if at.key == key && at.Pos == op.Value.Pos && at.holder != nil && near == "" && !o.IsSecret() {
-				near = misspelt(key, keysOf(at.holder))
+				near = misspelt(key, at.holder.Keys())
 			}
 			return near == ""
 		})
@@ -178,7 +162,7 @@ func (t *target) checkImages(o, rev *object.Object) {
 	}
 	compare("", rev.Prev.Root, rev.Root, func(_ string, before, after *tree.Node) {
 		if before.IsScalar() && before.Text != after.Text && !strings.HasPrefix(before.Text, entry.Text) {
-			t.add(o, diag.Warnf(entry.At, imageWildcard, "a dot in this name matches any character, so it also changes the image %s", before.Pos.Quote(builtin.SplitImage(before.Text).Name)).
+			t.add(o, diag.Warnf(entry.At, imageWildcard, "a dot in this name matches any character, so it also changes the image %s", quote(o, untagged(before))).
 				WithHelp(`write each dot as \.`).WithNote("that image is at %s", before.Pos.Short()))
 		}
 	})

@@ -1,10 +1,25 @@
 package check
 
 import (
+	"github.com/knit/knit/internal/build"
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/object"
 	"github.com/knit/knit/internal/tree"
 )
+
+// ownersOf returns the kustomization that each file of entries belongs to.
+func ownersOf(folders []*build.Folder) map[string]*build.Folder {
+	owners := make(map[string]*build.Folder, len(folders))
+	for _, f := range folders {
+		owners[f.File.Path] = f
+		for _, e := range f.Transformers {
+			if e.Found.Volume != nil {
+				owners[e.Found.String()] = f
+			}
+		}
+	}
+	return owners
+}
 
 // namespaces returns those that the build's objects are or were in.
 func (t *target) namespaces() map[string]bool {
@@ -35,8 +50,8 @@ func (t *target) checkNamespace(o, rev *object.Object, spaces map[string]bool) {
 			return
 		}
 		// A RoleBinding's own namespace needs no stating, so another one is meant. Elsewhere it may be a stand-in.
-		t.add(o, graded(o.Kind == "RoleBinding", old.Pos, namespaceOverwritten, "%s names %q in the namespace %s, and `namespace` at %s overwrites that with %q",
-			called(rev), before.Get("name").Str(), old.Pos.Quote(old.Text), rev.Step.At.Short(), now.Str()).
+		t.add(o, graded(o.Kind == "RoleBinding", old.Pos, namespaceOverwritten, "%s names %s in the namespace %s, and `namespace` at %s overwrites that with %q",
+			called(rev), quote(o, before.Get("name")), quote(o, old), rev.Step.At.Short(), now.Str()).
 			WithHelp("list this object in a kustomization with no `namespace`, or use a NamespaceTransformer with `unsetOnly: true`"))
 	})
 }

@@ -22,12 +22,12 @@ type referee struct {
 	was      map[kindName]*object.Object // what they would have made, had their object not been renamed
 	named    map[kindName]*object.Object // by each name that it ever had
 	unused   map[kindName]*object.Object // those of named that nothing refers to
-	spare    map[string][]string         // the names in unused, by kind
+	spare    map[string]*diag.Dictionary // the names in unused, by kind
 }
 
 func (t *target) checkReferences() {
 	var r *referee
-	keys := map[*object.Object]map[string]bool{}
+	keys := map[*object.Object]*keySet{}
 	for _, ref := range t.References.References {
 		switch {
 		case ref.Referrer.IsLocalConfig() || ref.Holder.Get("optional").Str() == "true":
@@ -49,10 +49,10 @@ func (t *target) checkReferences() {
 
 func (t *target) newReferee() *referee {
 	r := &referee{
-		target: t, produced: map[kindName]bool{}, spare: map[string][]string{},
+		target: t, produced: map[kindName]bool{}, spare: map[string]*diag.Dictionary{},
 		was: map[kindName]*object.Object{}, named: map[kindName]*object.Object{}, unused: map[kindName]*object.Object{},
 	}
-	used := map[object.ID]bool{}
+	used, spare := map[object.ID]bool{}, map[string][]string{}
 	for _, ref := range t.References.References {
 		if ref.IsBound() {
 			used[object.ID{GVK: ref.Target.GVK, Name: ref.Target.Name}] = true
@@ -70,10 +70,13 @@ func (t *target) newReferee() *referee {
 		o.Had(func(_, name, _ string) bool {
 			key := kindName{o.Kind, name}
 			if r.named[key] = o; r.unused[key] == nil && !used[object.ID{GVK: o.GVK, Name: o.Name}] {
-				r.unused[key], r.spare[o.Kind] = o, append(r.spare[o.Kind], name)
+				r.unused[key], spare[o.Kind] = o, append(spare[o.Kind], name)
 			}
 			return false
 		})
+	}
+	for kind, names := range spare {
+		r.spare[kind] = diag.NewDictionary(names)
 	}
 	return r
 }
@@ -96,7 +99,7 @@ func (r *referee) dangling(ref *refs.Reference) {
 	// A map with a kind and a name is often no reference at all.
 	if hint != "" || r.Notices && (ref.Basis != refs.ByShape || ref.Holder.Get("kind") == nil) {
 		r.addHere(ref.Referrer, graded(hint != "", ref.Name.Pos, danglingReference, "%s names the %s %s, which is not in the build",
-			called(ref.Referrer), strings.Join(kinds, " or "), quoteValue(ref.Referrer, ref.Route)).WithHelp("%s", cmp.Or(hint, "add it, unless something else makes it in the cluster")))
+			called(ref.Referrer), strings.Join(kinds, " or "), quote(ref.Referrer, ref.Name)).WithHelp("%s", cmp.Or(hint, "add it, unless something else makes it in the cluster")))
 	}
 }
 
@@ -108,7 +111,7 @@ func (r *referee) elsewhere(ref *refs.Reference, o *object.Object, stated *tree.
 	// Accounts of one name are in many namespaces.
 	evident := ref.Basis != refs.ByShape && o.Kind != "ServiceAccount" && o.Namespace != "" || o.Hashed && o.Namespace == ""
 	r.addHere(ref.Referrer, graded(evident, stated.Pos, danglingReference, "%s names a %s in the namespace %s, and the build's is %s",
-		called(ref.Referrer), o.Kind, stated.Pos.Quote(stated.Text), o.ID).WithHelp("if that one is meant, write the namespace that it has at %s", o.Pos().Short()))
+		called(ref.Referrer), o.Kind, quote(ref.Referrer, stated), o.ID).WithHelp("if that one is meant, write the namespace that it has at %s", o.Pos().Short()))
 }
 
 // nearMiss returns the fix for a dangling reference if the build has an object that seems meant, or else "".
@@ -121,7 +124,7 @@ func (r *referee) nearMiss(ref *refs.Reference) string {
 		if o := r.was[kindName{kind, name}]; inReach(o) {
 			return from(o) + " made it until it was renamed; write the new name here"
 		}
-		near := misspelt(name, r.spare[kind])
+		near := misspelt(name, r.spare[kind].Around(name))
 		if o := r.unused[kindName{kind, near}]; inReach(o) {
 			return fmt.Sprintf("did you mean %q, from %s? Nothing refers to it", near, o.Pos().Short())
 		}
@@ -164,7 +167,7 @@ func products(o *object.Object) (made []kindName) {
 		annotations := o.Root.Get("metadata", "annotations")
 		secret(annotations.Get("service.beta.openshift.io/serving-cert-secret-name").Str(), annotations.Get("service.alpha.openshift.io/serving-cert-secret-name").Str())
 	case "Ingress":
-		if slices.ContainsFunc(keysOf(o.Root.Get("metadata", "annotations")), func(key string) bool {
+		if slices.ContainsFunc(o.Root.Get("metadata", "annotations").Keys(), func(key string) bool {
 			return strings.HasPrefix(key, "cert-manager.io/") || key == "kubernetes.io/tls-acme"
 		}) {
 			for _, tls := range spec.Get("tls").Elements() {
@@ -191,8 +194,25 @@ func products(o *object.Object) (made []kindName) {
 	return made
 }
 
+// A keySet is the keys of a ConfigMap or a Secret.
+type keySet struct {
+	has map[string]bool
+	*diag.Dictionary
+}
+
+func keysOf(o *object.Object) *keySet {
+	all, set := slices.Concat(o.Root.Get("data").Keys(), o.Root.Get("stringData").Keys(), o.Root.Get("binaryData").Keys()), &keySet{has: map[string]bool{}}
+	for _, key := range all {
+		set.has[key] = true
+	}
+	if !o.IsSecret() {
+		set.Dictionary = diag.NewDictionary(all)
+	}
+	return set
+}
+
 // checkKeys looks up the keys that a bound reference asks for. known caches those of each object.
-func (t *target) checkKeys(ref *refs.Reference, known map[*object.Object]map[string]bool) {
+func (t *target) checkKeys(ref *refs.Reference, known map[*object.Object]*keySet) {
 	o, asked := ref.Target, []*tree.Node{ref.Holder.Get("key")}
 	if o.GVK != schema.NewGVK("v1", "ConfigMap") && o.GVK != schema.NewGVK("v1", "Secret") || ref.Basis == refs.ByShape {
 		return
@@ -200,27 +220,17 @@ func (t *target) checkKeys(ref *refs.Reference, known map[*object.Object]map[str
 	for _, item := range ref.Holder.Get("items").Elements() {
 		asked = append(asked, item.Get("key"))
 	}
-	all := func() []string {
-		return slices.Concat(keysOf(o.Root.Get("data")), keysOf(o.Root.Get("stringData")), keysOf(o.Root.Get("binaryData")))
-	}
 	for _, key := range asked {
 		if key.Str() == "" || isPlaceholder(key.Text) {
 			continue
 		}
 		if known[o] == nil {
-			known[o] = map[string]bool{}
-			for _, name := range all() {
-				known[o][name] = true
-			}
+			known[o] = keysOf(o)
 		}
-		if !known[o][key.Text] {
+		if keys := known[o]; !keys.has[key.Text] {
 			// An object with no data is there for a controller to fill.
-			d := graded(len(known[o]) > 0, key.Pos, missingKey, "the %s %s, from %s, has no key %s", o.Kind, o.Name, o.Pos().Short(), key.Pos.Quote(key.Text)).
-				WithHelp("add the key, or set `optional: true` here")
-			if !o.IsSecret() && len(known[o]) <= maxChoices {
-				d = d.Suggest(key.Text, all())
-			}
-			t.addHere(ref.Referrer, d)
+			t.addHere(ref.Referrer, graded(len(keys.has) > 0, key.Pos, missingKey, "the %s %s, from %s, has no key %s", o.Kind, o.Name, o.Pos().Short(), quote(ref.Referrer, key)).
+				WithHelp("add the key, or set `optional: true` here").Suggest(key.Text, keys.Around(key.Text)))
 		}
 	}
 }

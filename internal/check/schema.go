@@ -8,104 +8,89 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"weak"
 
 	"github.com/knit/knit/internal/builtin"
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/object"
-	"github.com/knit/knit/internal/par"
 	"github.com/knit/knit/internal/schema"
 	"github.com/knit/knit/internal/tree"
 )
 
-// schemas are the caches of validation. Nodes never change, so what holds for one
-// in one target holds in all. Their keys are weak, so that a finished build can be freed.
-type schemas struct {
-	builtin  par.Memo[schema.Type, *shape]
-	custom   par.Memo[weak.Pointer[tree.Node], *shape]
-	verdicts par.Memo[verdictKey, diag.List]
-	stable   func() []schema.GVK
-}
-
-// A verdictKey is a top-level field. Most overlays change only `metadata`, and so share the others.
-type verdictKey struct {
-	value weak.Pointer[tree.Node]
-	shape *shape
-	key   string
-	validator
-}
-
-func (c *schemas) shapeOf(t schema.Type) *shape {
-	s, _ := c.builtin.Get(t, func() (*shape, error) { return builtinShape(t, map[schema.Type]*shape{}), nil })
-	return s
+// A validator compares the values of one object with their shapes.
+type validator struct {
+	*target
+	object *object.Object
 }
 
 func (t *target) checkSchemas() {
-	metadata := t.shapeOf(schema.MetadataType)
+	metadata, shapes := t.shapeOf(schema.MetadataType), map[*tree.Node]*shape{}
 	for _, o := range t.Objects {
-		root, v := t.rootShape(o), validator{kind: o.Kind, secret: o.IsSecret()}
+		root, v := t.rootShape(o, shapes), validator{t, o}
 		for _, f := range o.Root.Fields {
-			var found diag.List
 			switch {
 			case f.Key == "apiVersion" || f.Key == "kind" || f.Key == "status" || f.Key == "sops":
 			case f.Key == "metadata":
 				// Annotations are printed as strings, whatever they look like.
-				found = v.value(nil, f.Key, f.Value.With("annotations", nil), metadata)
-			case root == nil:
-				if t.Notices && hasSpec(o) {
-					found = oldBooleans(f.Value)
-				}
-			case root.fields[f.Key] == nil:
-				found = v.stray(nil, "", f, root)
-			default:
-				key := verdictKey{weak.Make(f.Value), root.fields[f.Key], f.Key, v}
-				found, _ = t.verdicts.Get(key, func() (diag.List, error) { return v.value(nil, f.Key, f.Value, key.shape), nil })
-			}
-			for _, d := range found {
-				t.add(o, d)
+				v.value(f.Key, f.Value.With("annotations", nil), metadata)
+			case root != nil:
+				v.field("", f, root)
+			case t.Notices && hasSpec(o):
+				v.oldBooleans(f.Value)
 			}
 		}
 	}
 }
 
-// rootShape returns the shape of an object, if it is known, and reports a type that does not exist.
-func (t *target) rootShape(o *object.Object) *shape {
+func (r *run) shapeOf(t schema.Type) *shape {
+	s, _ := r.shapes.Get(t, func() (*shape, error) { return builtinShape(t, map[schema.Type]*shape{}), nil })
+	return s
+}
+
+// rootShape returns the shape of an object, if it is known, and reports a type
+// that does not exist. compiled has the shapes of the definitions' schemas.
+func (t *target) rootShape(o *object.Object, compiled map[*tree.Node]*shape) *shape {
 	at := o.Root.Get("apiVersion")
-	if at.Str() == "" {
+	switch crd := t.crds[groupKind{o.Group, o.Kind}]; {
+	case at.Str() == "":
 		t.add(o, rejected(o.Pos(), unknownKind, "%s has no `apiVersion`", called(o)).WithHelp("add one; `kubectl api-resources` lists them"))
-	}
-	if at.Str() == "" || at.Text == builtin.APIVersion || isPlaceholder(at.Text) {
 		return nil
-	}
-	if crd := t.crds[groupKind{o.Group, o.Kind}]; crd != nil {
-		var served []string
-		for _, version := range crd.Root.Get("spec", "versions").Elements() {
-			switch name, n := version.Get("name").Str(), version.Get("schema", "openAPIV3Schema"); {
-			case version.Get("served").Str() == "false":
-			case name != o.Version:
-				served = append(served, name)
-			default:
-				s, _ := t.custom.Get(weak.Make(n), func() (*shape, error) { return customShape(n), nil })
-				return s
-			}
-		}
-		if len(served) > 0 {
-			t.add(o, rejected(at.Pos, unknownKind, "the definition of %s, at %s, does not serve the version %s", o.Kind, crd.Pos().Short(), o.Version).WithHelp("it serves %s", someOf(served)))
-		}
+	case at.Text == builtin.APIVersion || isPlaceholder(at.Text):
 		return nil
-	}
-	if !schema.IsBuiltin(o.Group) && strings.Contains(o.Group, ".") {
+	case crd != nil:
+		n := t.servedSchema(o, crd)
+		if compiled[n] == nil {
+			compiled[n] = customShape(n)
+		}
+		return compiled[n]
+	case !schema.IsBuiltin(o.Group) && strings.Contains(o.Group, "."):
 		return nil // Without a dot, it cannot be a custom resource's group either.
 	}
 	known := schema.TypeOf(o.GVK)
-	release, successor := schema.Removal(o.GVK)
-	switch {
-	case release > 0:
+	if release, successor := schema.Removal(o.GVK); release > 0 {
 		t.add(o, removed(o, at.Pos, release, successor))
-	case known == "" && o.Kind != "CustomResourceDefinition" && o.Kind != "APIService":
+	} else if known == "" && o.Kind != "CustomResourceDefinition" && o.Kind != "APIService" {
 		t.add(o, noSuchKind(o, at.Pos, t.stable()))
 	}
 	return t.shapeOf(known)
+}
+
+// servedSchema returns the schema that a definition has for an object's version, and reports one that it does not serve.
+func (t *target) servedSchema(o, crd *object.Object) *tree.Node {
+	var served []string
+	for _, version := range crd.Root.Get("spec", "versions").Elements() {
+		switch name := version.Get("name").Str(); {
+		case version.Get("served").Str() == "false":
+		case name == o.Version:
+			return version.Get("schema", "openAPIV3Schema")
+		default:
+			served = append(served, name)
+		}
+	}
+	if len(served) > 0 {
+		t.add(o, rejected(o.Root.Get("apiVersion").Pos, unknownKind, "the definition of %s, at %s, does not serve the version %s", o.Kind, crd.Pos().Short(), o.Version).
+			WithHelp("it serves %s", someOf(served)))
+	}
+	return nil
 }
 
 // supportedReleases is how many minor versions of Kubernetes get fixes at a time.
@@ -133,63 +118,52 @@ func noSuchKind(o *object.Object, at diag.Pos, stable []schema.GVK) *diag.Diagno
 		WithHelp("a custom resource needs its group in `apiVersion`").Suggest(o.Kind, []string{near})
 }
 
-// A validator compares values with shapes. Its findings depend on nothing else, so that targets can share them.
-type validator struct {
-	kind   string
-	secret bool
+// value judges n, which is the value of key or an item of it.
+func (v validator) value(key string, n *tree.Node, s *shape) {
+	switch {
+	case s == nil || n.IsNil():
+	case fits(n, s.want):
+		for _, item := range n.Items {
+			v.value(key, item, s.inner)
+		}
+		for _, f := range n.Fields {
+			v.field(key, f, s)
+		}
+	case n.Kind != tree.String || !isPlaceholder(n.Text):
+		v.add(v.object, v.mistyped(key, n, s.want))
+	}
 }
 
-// stray judges a field that is not one of a map's named ones.
-func (v validator) stray(found diag.List, key string, f tree.Field, in *shape) diag.List {
-	switch _, named := in.fields[f.Key]; {
-	case named:
-		return found
-	case in.open:
-		return v.value(found, f.Key, f.Value, in.inner)
+// field judges an entry of the map that is the value of key.
+func (v validator) field(key string, f tree.Field, in *shape) {
+	if s, named := in.fields[f.Key]; named {
+		v.value(f.Key, f.Value, s)
+	} else if in.open {
+		v.value(f.Key, f.Value, in.inner)
+	} else {
+		v.add(v.object, v.unknown(key, f, in))
 	}
-	where := "this " + v.kind
+}
+
+func (v validator) unknown(key string, f tree.Field, in *shape) *diag.Diagnostic {
+	where := "this " + v.object.Kind
 	if key != "" {
 		where = fmt.Sprintf("`%s` of %s", key, where)
 	}
-	d := rejected(f.Pos(), unknownField, "%s has no field %s", where, v.quote(f.Key, f.Pos())).WithHelp("check the indentation, or remove it")
+	d := rejected(f.Pos(), unknownField, "%s has no field %s", where, v.quoteKey(f.Key, f.Pos())).WithHelp("check the indentation, or remove it")
 	keys := slices.Sorted(maps.Keys(in.fields))
-	for _, below := range keys {
-		if s := in.fields[below]; s != nil && s.fields[f.Key] != nil && diag.Nearest(f.Key, keys) == "" {
-			return append(found, d.WithHelp("`%s` has one; move it there", below))
-		}
+	if i := slices.IndexFunc(keys, func(below string) bool { return in.fields[below] != nil && in.fields[below].fields[f.Key] != nil }); i >= 0 {
+		d = d.WithHelp("`%s` has one; move it there", keys[i])
 	}
-	return append(found, d.Suggest(f.Key, keys))
+	return d.Suggest(f.Key, keys)
 }
 
-func (v validator) quote(key string, at diag.Pos) string {
-	if v.secret {
+// quoteKey spells a key, which in a Secret may be a value that has lost its own.
+func (v validator) quoteKey(key string, at diag.Pos) string {
+	if v.object.IsSecret() {
 		return at.Quote(key)
 	}
 	return strconv.Quote(key)
-}
-
-// value appends what is wrong with n, which is the value of key or an item of it.
-func (v validator) value(found diag.List, key string, n *tree.Node, s *shape) diag.List {
-	switch {
-	case s == nil || n.IsNil():
-		return found
-	case !fits(n, s.want):
-		if n.Kind == tree.String && isPlaceholder(n.Text) {
-			return found
-		}
-		return append(found, v.mistyped(key, n, s.want))
-	}
-	for _, item := range n.Items {
-		found = v.value(found, key, item, s.inner)
-	}
-	for _, f := range n.Fields {
-		if field := s.fields[f.Key]; field != nil {
-			found = v.value(found, f.Key, f.Value, field)
-		} else {
-			found = v.stray(found, key, f, s)
-		}
-	}
-	return found
 }
 
 var quantity = sync.OnceValue(func() *regexp.Regexp {
@@ -217,7 +191,7 @@ func (v validator) mistyped(key string, n *tree.Node, want schema.Type) *diag.Di
 		schema.StringType: "a string", schema.IntType: "an integer", schema.NumberType: "a number", schema.BoolType: "a boolean",
 		schema.IntOrStringType: "an integer or a string", schema.QuantityType: "a quantity", listType: "a list", mapType: "a map",
 	}[want]
-	d := rejected(n.Pos, wrongType, "%s of this %s takes %s, and this is %s", v.quote(key, n.Pos), v.kind, wanted, n.Kind)
+	d := rejected(n.Pos, wrongType, "%s of this %s takes %s, and this is %s", v.quoteKey(key, n.Pos), v.object.Kind, wanted, n.Kind)
 	switch value, old := tree.OldBool(n.Text); {
 	case want == schema.BoolType && old:
 		return d.WithHelp("write %t; only YAML 1.1 reads that word as a boolean", value)
@@ -235,12 +209,12 @@ func (v validator) mistyped(key string, n *tree.Node, want schema.Type) *diag.Di
 }
 
 // oldBooleans reports the words that kubectl would read as booleans, where no schema says what is wanted.
-func oldBooleans(n *tree.Node) (found diag.List) {
+func (v validator) oldBooleans(n *tree.Node) {
 	walk(n, func(at spot) bool {
 		if value, old := tree.OldBool(at.Text); old && !at.Quoted && len(at.Text) > 1 {
-			found = append(found, diag.Noticef(at.Pos, oldBoolean, "this word is printed as a string, where kubectl would read the file's as a boolean").WithHelp("write %t, or put it in quotes", value))
+			v.add(v.object, diag.Noticef(at.Pos, oldBoolean, "this word is printed as a string, where kubectl would read the file's as a boolean").
+				WithHelp("write %t, or put it in quotes", value))
 		}
 		return true
 	})
-	return found
 }

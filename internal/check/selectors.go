@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/object"
@@ -23,8 +24,9 @@ type label struct{ key, value string }
 type pods struct {
 	all     []pod
 	byLabel map[label][]pod
-	byOwner map[[2]string][]pod // by namespace and name
-	bySpace map[string][]pod
+	// byWord has each pod under its namespace, with its owner's name and with each of its labels' values.
+	byWord map[[2]string][]pod
+	values func() *diag.Dictionary
 }
 
 // A selection is a selector of pods in an object.
@@ -65,6 +67,23 @@ func (ps *pods) matching(selector *tree.Node) iter.Seq[pod] {
 	}
 }
 
+// maxAlike bounds the pods that are tried for one word, which all of a huge build may share.
+const maxAlike = 64
+
+// near returns the pods that a selector may have been meant for: those in its
+// namespace that have its owner's name, one of its values or a slip for one.
+func (ps *pods) near(s selection) (near []pod) {
+	words := []string{s.owner.Name}
+	for _, f := range s.Fields {
+		words = append(append(words, f.Value.Text), ps.values().Around(f.Value.Text)...)
+	}
+	for _, word := range words {
+		alike := ps.byWord[[2]string{s.owner.Space(), word}]
+		near = append(near, alike[:min(len(alike), maxAlike)]...)
+	}
+	return near
+}
+
 func (t *target) checkSelectors() {
 	ps, selections := t.gatherPods()
 	served := map[*object.Object]bool{}
@@ -92,14 +111,21 @@ func (t *target) checkSelectors() {
 
 // gatherPods finds pods, and the selectors that `labels` can reach.
 func (t *target) gatherPods() (*pods, []selection) {
-	ps := &pods{byLabel: map[label][]pod{}, byOwner: map[[2]string][]pod{}, bySpace: map[string][]pod{}}
+	var values []string
 	var selections []selection
+	ps := &pods{byLabel: map[label][]pod{}, byWord: map[[2]string][]pod{}, values: sync.OnceValue(func() *diag.Dictionary { return diag.NewDictionary(values) })}
 	add := func(o *object.Object, labels *tree.Node) {
-		p, owner := pod{o, labels}, [2]string{o.Space(), o.Name}
-		ps.all, ps.byOwner[owner], ps.bySpace[o.Space()] = append(ps.all, p), append(ps.byOwner[owner], p), append(ps.bySpace[o.Space()], p)
+		p := pod{o, labels}
+		enter := func(word string) {
+			key := [2]string{o.Space(), word}
+			ps.byWord[key] = append(ps.byWord[key], p)
+		}
+		ps.all = append(ps.all, p)
+		enter(o.Name)
 		for _, f := range labels.Entries() {
 			l := label{f.Key, f.Value.Text}
-			ps.byLabel[l] = append(ps.byLabel[l], p)
+			ps.byLabel[l], values = append(ps.byLabel[l], p), append(values, l.value)
+			enter(l.value)
 		}
 	}
 	for _, o := range t.Objects {
@@ -147,7 +173,7 @@ func (t *target) checkTargetPorts(s selection, ps *pods) {
 		if lacking != nil {
 			evident := slices.Contains(portNames(lacking.First()), wanted.Text) || misspelt(wanted.Text, portNames(lacking)) != ""
 			t.addHere(s.owner, graded(evident, wanted.Pos, missingPort, "%s sends to the port %s, which no container of %s has",
-				called(s.owner), wanted.Pos.Quote(wanted.Text), called(lacking)).WithHelp("give the port one name here and in the workload from %s", lacking.Pos().Short()))
+				called(s.owner), quote(s.owner, wanted), called(lacking)).WithHelp("give the port one name here and in the workload from %s", lacking.Pos().Short()))
 		}
 	}
 }
@@ -193,11 +219,12 @@ func (t *target) blameLabels(s selection, ps *pods) bool {
 // served is the objects whose pods have a Service; without it, only a warning is given.
 func (t *target) nearlySelected(s selection, ps *pods, served map[*object.Object]bool) bool {
 	var notice *diag.Diagnostic
-	space := s.owner.Space()
-	for _, p := range slices.Concat(ps.byOwner[[2]string{space, s.owner.Name}], bounded(ps.bySpace[space])) {
-		if served[p.owner] {
+	tried := map[pod]bool{}
+	for _, p := range ps.near(s) {
+		if served[p.owner] || tried[p] {
 			continue
 		}
+		tried[p] = true
 		missed := p.misses(s.Node)
 		if len(missed) != 1 {
 			continue
@@ -209,11 +236,11 @@ func (t *target) nearlySelected(s selection, ps *pods, served map[*object.Object
 		theirs, namesake := p.labels.Get(f.Key), p.owner.Name == s.owner.Name
 		say := func(evident bool) *diag.Diagnostic {
 			return graded(evident, f.Value.Pos, selectorMismatch, "%s selects no pod of the build, and misses those of %s only by %s: %s",
-				called(s.owner), called(p.owner), f.Key, quoteValue(s.owner, append(s.route, missed[0])))
+				called(s.owner), called(p.owner), f.Key, quote(s.owner, f.Value))
 		}
-		switch key := misspelt(f.Key, keysOf(p.labels)); {
+		switch key := misspelt(f.Key, p.labels.Keys()); {
 		case theirs != nil && (namesake && schema.IsBuiltin(p.owner.Group) || misspelt(f.Value.Text, []string{theirs.Text}) != ""):
-			t.addHere(s.owner, say(true).WithHelp("they have %s, at %s", theirs.Pos.Quote(theirs.Text), theirs.Pos.Short()))
+			t.addHere(s.owner, say(true).WithHelp("they have %s, at %s", quote(p.owner, theirs), theirs.Pos.Short()))
 			return true
 		case theirs == nil && key != "" && s.Get(key) == nil && p.labels.Get(key).Text == f.Value.Text:
 			t.addHere(s.owner, say(true).WithHelp("did you mean the label %s?", key))

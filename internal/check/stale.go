@@ -107,11 +107,10 @@ func (s *staleFinder) judge(o *object.Object, at spot, old *object.Object, label
 		return strings.HasSuffix(strings.TrimSuffix(strings.TrimSuffix(label, "name"), "ref"), word)
 	})
 	step := o.Writer(at.route).Step
-	copied := step.Op == object.OpReplacements
-	if source := s.entryOf(step).source; copied && source != nil {
+	copied := false
+	if step.Op == object.OpReplacements {
+		source := s.entryOf(step).source
 		copied = source.Kind.Text == old.Kind && (source.FieldPath.Text == "" || strings.HasSuffix(source.FieldPath.Text, "metadata.name"))
-	} else {
-		copied = copied && !s.inUse[value]
 	}
 	switch {
 	case copied:

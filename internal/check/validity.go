@@ -80,7 +80,7 @@ func (t *target) blameSteps(o *object.Object, open []flaw) []flaw {
 func (f flaw) diagnostic(o *object.Object, at diag.Pos) *diag.Diagnostic {
 	d := rejected(at, f.rule, "%s %s", called(o), f.message).WithHelp("%s", f.help)
 	if f.name != nil {
-		d.Message += " " + f.name.Pos.Quote(f.name.Text)
+		d.Message += " " + quote(o, f.name)
 	}
 	if !schema.IsBuiltin(o.Group) {
 		d.Severity = diag.Warning
@@ -173,7 +173,7 @@ func (fs *flaws) checkPod(spec, claims *tree.Node) {
 		volumes[nameOf(v)], unsure = true, unsure || isPlaceholder(nameOf(v))
 	}
 	for _, v := range spec.Get("volumes").Elements() {
-		fs.checkOneOf("the volume", v, v, keysOf(v)...)
+		fs.checkOneOf("the volume", v, v, v.Keys()...)
 	}
 	for _, c := range containersOf(spec) {
 		if c.Is(tree.Map) && c.Get("image").IsNil() {
@@ -189,7 +189,7 @@ func (fs *flaws) checkPod(spec, claims *tree.Node) {
 			if v.Get("value").Str() != "" && !v.Get("valueFrom").IsNil() {
 				fs.add("has both `value` and `valueFrom` in the variable", v.Get("name"), removeWithNull, v.Get("valueFrom"), v.Get("value"))
 			}
-			fs.checkOneOf("the variable", v, v.Get("valueFrom"), keysOf(v.Get("valueFrom"))...)
+			fs.checkOneOf("the variable", v, v.Get("valueFrom"), v.Get("valueFrom").Keys()...)
 		}
 		for _, probe := range [...]string{"livenessProbe", "readinessProbe", "startupProbe"} {
 			fs.checkOneOf("a probe of the container", c, c.Get(probe), "exec", "grpc", "httpGet", "tcpSocket")

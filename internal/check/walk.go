@@ -49,31 +49,36 @@ func isPlaceholder(text string) bool {
 		slices.ContainsFunc([]string{"${", "$(", "{{"}, func(mark string) bool { return strings.Contains(text, mark) })
 }
 
-// quoteValue spells a name or a label of o for a message. Only a replacement or a var can have copied it from a Secret.
-func quoteValue(o *object.Object, route tree.Route) string {
-	if op := o.Writer(route).Step.Op; op == object.OpReplacements || op == object.OpVars {
-		return "(copied from another object)"
+// quote spells a value of o for a message, unless it may be secret. What a replacement or a
+// var has copied, perhaps from a Secret, has the position of that entry, where its text is not.
+func quote(o *object.Object, n *tree.Node) string {
+	var copies, runs bool
+	for rev := range o.History() {
+		op := rev.Step.Op
+		copies, runs = copies || op == object.OpReplacements || op == object.OpVars, runs || op == object.OpTransformer
 	}
-	return strconv.Quote(route.Follow(o.Root).Text)
+	switch {
+	case n.Str() == "" || !copies && !runs && !o.IsSecret():
+		return strconv.Quote(n.Str())
+	case copies && !isWritten(n):
+		return "(hidden: it may be a copy of a secret)"
+	}
+	return n.Pos.Quote(n.Text)
 }
 
-func keysOf(m *tree.Node) []string {
-	keys := make([]string, len(m.Entries()))
-	for i, f := range m.Entries() {
-		keys[i] = f.Key
+// isWritten reports whether a scalar's text stands at its position.
+func isWritten(n *tree.Node) bool {
+	if n.Pos.File == nil || n.Pos.Col == 0 {
+		return false
 	}
-	return keys
+	line := []rune(n.Pos.File.Line(int(n.Pos.Line)))
+	return strings.HasPrefix(strings.TrimLeft(string(line[min(int(n.Pos.Col)-1, len(line)):]), `"'`), n.Text)
 }
-
-// maxChoices bounds the search for a misspelling, which would otherwise be quadratic in a huge build.
-const maxChoices = 256
-
-func bounded[T any](choices []T) []T { return choices[:min(len(choices), maxChoices)] }
 
 // misspelt returns the choice that word is most likely a slip for, or "". It is
 // stricter than diag.Nearest, since its answer is taken as evidence of a fault.
 func misspelt(word string, choices []string) string {
-	near := diag.Nearest(word, bounded(choices))
+	near := diag.Nearest(word, choices)
 	if near == "" {
 		return ""
 	}

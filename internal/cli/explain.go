@@ -34,8 +34,8 @@ replacements spell it, or just its end.`,
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if format != "text" && format != "json" {
-				return diag.Errorf(diag.Pos{}, "--format must be text or json")
+			if err := checkFormat(format, "text", "json"); err != nil {
+				return err
 			}
 			session, err := flags.session(cmd)
 			if err != nil {

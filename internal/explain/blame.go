@@ -26,7 +26,10 @@ func (x *explainer) blame(h *history, answer *Object) (err error) {
 	// A path without its lists' items stands for many references at once, and can hold no secret.
 	var user *object.Object
 	var paths []string
-	for _, ref := range x.to[h.object] {
+	for _, ref := range x.result.References.References {
+		if !ref.IsBound() || x.finals[ref.Target] != h.object {
+			continue
+		}
 		if ref.Referrer != user {
 			user, paths = ref.Referrer, nil
 		}

@@ -16,7 +16,6 @@ import (
 	"github.com/knit/knit/internal/config"
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/object"
-	"github.com/knit/knit/internal/refs"
 	"github.com/knit/knit/internal/tree"
 	"github.com/knit/knit/internal/yaml"
 )
@@ -34,16 +33,13 @@ type explainer struct {
 	result *build.Result
 	query  Query
 	finals map[*object.Object]*object.Object
-	// from and to are the references of each finished object, and to it.
-	from, to map[*object.Object][]*refs.Reference
 
 	byName       map[string][]*object.Object
+	dictionaries map[string]*diag.Dictionary // of names, by kind
 	histories    map[*object.Object]*history
-	segments     map[*field]string // of the items of lists
 	replacements map[*diag.File]map[diag.Pos][]*config.Replacement
 	readings     map[reading]*version
 	vars         map[string]func() *version
-	taints       map[*version]bool
 	secrets      []string
 	masked       bool // the report holds a mask
 }
@@ -52,19 +48,12 @@ type explainer struct {
 func Explain(result *build.Result, query Query) (*Report, error) {
 	x := &explainer{
 		result: result, query: query, finals: result.Finals(),
-		from: map[*object.Object][]*refs.Reference{}, to: map[*object.Object][]*refs.Reference{},
-		histories: map[*object.Object]*history{}, segments: map[*field]string{}, taints: map[*version]bool{},
+		histories: map[*object.Object]*history{}, dictionaries: map[string]*diag.Dictionary{},
 		replacements: map[*diag.File]map[diag.Pos][]*config.Replacement{}, readings: map[reading]*version{},
 	}
 	objects, former, err := x.findObjects()
 	if err != nil {
 		return nil, err
-	}
-	for _, ref := range result.References.References {
-		referrer, target := x.finals[ref.Referrer], x.finals[ref.Target]
-		if x.from[referrer] = append(x.from[referrer], ref); ref.IsBound() {
-			x.to[target] = append(x.to[target], ref)
-		}
 	}
 	report, segments := &Report{}, splitField(query.Field)
 	for _, o := range objects {
@@ -93,7 +82,7 @@ func Explain(result *build.Result, query Query) (*Report, error) {
 		report.Notices = append(report.Notices, diag.Noticef(diag.Pos{}, "", "%s once had this name too", o.ID))
 	}
 	if x.masked {
-		report.Notices = append(report.Notices, diag.Noticef(diag.Pos{}, "", "values that may be secret are masked").WithHelp("--show-secrets shows them"))
+		report.Notices = append(report.Notices, diag.Noticef(diag.Pos{}, "", "values that may be secret are hidden").WithHelp("--show-secrets shows them"))
 	}
 	return report, nil
 }
@@ -104,7 +93,11 @@ func (x *explainer) history(o *object.Object) *history {
 		if err != nil {
 			printed = o.Root // It is only the source of a value.
 		}
-		x.histories[o] = newHistory(o, printed)
+		printing := &object.Step{Op: opOutput}
+		if asked := x.result.Root.Config.BuildMetadata; len(asked) > 0 {
+			printing.Op, printing.At = object.OpRecord, asked[0].At
+		}
+		x.histories[o] = newHistory(o, printed, printing)
 	}
 	return x.histories[o]
 }
@@ -144,10 +137,10 @@ func folders(includes []*object.Step) (all []string) {
 	return all
 }
 
-// place returns the line that wrote a version. That is the step's own for what a
-// replacement copied with its old position, and for a plugin, whose output is no file.
+// place returns the line that wrote a version. That is the step's own for what a replacement
+// copied with its old position, and for a plugin or buildMetadata, whose output is no file.
 func (v *version) place() Place {
-	if (v.Step.Op == object.OpReplacements || v.Step.Op == object.OpTransformer) && v.at.File != v.Step.At.File {
+	if op := v.Step.Op; op == object.OpRecord || (op == object.OpReplacements || op == object.OpTransformer) && v.at.File != v.Step.At.File {
 		return placeOf(v.Step.At)
 	}
 	return placeOf(v.at.Or(v.Step.At))

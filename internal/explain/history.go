@@ -11,17 +11,12 @@ package explain
 // differs from the last. Revisions share what they did not touch, so most
 // children are the same pointer, and the cost is that of the build's own copying.
 //
-// In a map the key tells which field a child is. In a list the index does not,
-// since patches move items. There an item is known by the place where it was
-// written, which it keeps through every merge; if a step has replaced it, by its
-// merge key or name; and only failing both by its index.
+// In a map the key tells which field a child is, and in a list tree.PairItems does.
 
 import (
 	"cmp"
 	"iter"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/object"
@@ -37,8 +32,8 @@ type field struct {
 	now      *version
 	children []*field // all that it ever had, oldest first
 
-	keyed   map[string]*field // the first `indexed` of children
-	indexed int
+	byKey   map[string]*field // made on first use
+	segment string            // of a path, for an item; made on first use
 }
 
 // A version is what a field held from one revision on.
@@ -49,6 +44,8 @@ type version struct {
 	node     *tree.Node // nil once it is deleted
 	at       diag.Pos
 	children []*field // of each child of node
+
+	weighed, tainted bool // see secret.go
 }
 
 // A revision is one of an object's, with its age.
@@ -67,12 +64,9 @@ type history struct {
 }
 
 // newHistory reads an object's revisions, and takes the tree that is printed for one more.
-func newHistory(o *object.Object, printed *tree.Node) *history {
+func newHistory(o *object.Object, printed *tree.Node, printing *object.Step) *history {
 	last := *o
-	last.Root, last.Step = printed, &object.Step{Op: opOutput, Layer: o.Step.Layer}
-	if o.Origin != nil {
-		last.Step.Op = object.OpRecord
-	}
+	last.Root, last.Step = printed, printing
 	h := &history{object: o, root: &field{}, revisions: []revision{{Object: &last}}}
 	for rev := range o.History() {
 		h.revisions = append(h.revisions, revision{Object: rev})
@@ -99,16 +93,13 @@ func (f *field) set(rev *revision, n *tree.Node, at diag.Pos) {
 	if n.IsScalar() {
 		v.at = n.Pos // With an alias, that is the line to edit.
 	}
-	if f.now = v; n.Is(tree.Map) {
-		v.children = f.byKey(old, n)
-	} else if n.Is(tree.List) {
-		v.children = f.byItem(old, n)
-	}
+	f.now, v.children = v, f.deal(old, n)
 	for i, child := range v.children {
-		if child.index = i; n.Kind == tree.Map {
-			child.set(rev, n.Child(i), n.Fields[i].Pos())
+		child.index = i
+		if n.Kind == tree.Map {
+			child.set(rev, n.Fields[i].Value, n.Fields[i].Pos())
 		} else {
-			child.set(rev, n.Child(i), n.Child(i).Pos)
+			child.set(rev, n.Items[i], n.Items[i].Pos)
 		}
 	}
 	if old != nil {
@@ -135,22 +126,32 @@ func (f *field) restates(rev *revision, n *tree.Node) bool {
 	return f.parent.item && item.prev != nil && item.prev.at == item.at && f.key == itemKey(item.node).Key
 }
 
-func (f *field) newChild(key string, item bool) *field {
-	child := &field{parent: f, key: key, item: item}
-	f.children = append(f.children, child)
-	return child
-}
-
-func (f *field) byKey(old *version, n *tree.Node) []*field {
-	children := make([]*field, len(n.Fields))
-	for i, entry := range n.Fields {
-		if old != nil && i < len(old.node.Entries()) && old.children[i].key == entry.Key {
-			children[i] = old.children[i]
-		} else if old != nil {
-			children[i] = f.child(entry.Key)
+// deal returns the field of each child of n, which follows the version old, if there is one.
+func (f *field) deal(old *version, n *tree.Node) []*field {
+	children := make([]*field, n.Len())
+	if old != nil {
+		for i, entry := range n.Entries() {
+			if i < len(old.node.Entries()) && old.children[i].key == entry.Key {
+				children[i] = old.children[i] // as nearly always, and with no lookup
+			} else {
+				children[i] = f.child(entry.Key)
+			}
 		}
-		if children[i] == nil {
-			children[i] = f.newChild(entry.Key, false)
+		for i, partner := range tree.PairItems(old.node.Elements(), n.Elements(), itemName) {
+			if partner >= 0 {
+				children[i] = old.children[partner]
+			}
+		}
+	}
+	for i := range children {
+		if children[i] != nil {
+			continue
+		}
+		children[i] = &field{parent: f, item: n.Kind == tree.List}
+		if f.children = append(f.children, children[i]); n.Kind == tree.Map {
+			if children[i].key = n.Fields[i].Key; f.byKey != nil {
+				f.byKey[children[i].key] = children[i]
+			}
 		}
 	}
 	return children
@@ -158,60 +159,15 @@ func (f *field) byKey(old *version, n *tree.Node) []*field {
 
 // child returns the field that a map has or had under a key, or nil.
 func (f *field) child(key string) *field {
-	if f.keyed == nil {
-		f.keyed = make(map[string]*field, len(f.children))
-	}
-	for _, child := range f.children[f.indexed:] {
-		if f.indexed++; !child.item {
-			f.keyed[child.key] = child
-		}
-	}
-	return f.keyed[key]
-}
-
-func (f *field) byItem(old *version, n *tree.Node) []*field {
-	children := make([]*field, len(n.Items))
-	if old != nil && old.node.Is(tree.List) {
-		taken := map[*field]bool{}
-		for _, mark := range [...]func(int, *tree.Node) writing{
-			func(_ int, item *tree.Node) writing { return writing{item.Pos, itemName(item)} },
-			func(_ int, item *tree.Node) writing { return writing{text: itemName(item)} },
-			func(_ int, item *tree.Node) writing { return writing{at: item.Pos} },
-			func(i int, item *tree.Node) writing {
-				if itemKey(item).Key != "" {
-					return writing{} // Two names that differ are two items.
-				}
-				return writing{text: strconv.Itoa(i)}
-			},
-		} {
-			if len(taken) == min(len(children), len(old.children)) {
-				break
-			}
-			free := map[writing][]*field{}
-			for i, child := range old.children {
-				if m := mark(i, old.node.Items[i]); !taken[child] && m != (writing{}) {
-					free[m] = append(free[m], child)
-				}
-			}
-			for i, item := range n.Items {
-				if m := mark(i, item); children[i] == nil && len(free[m]) > 0 {
-					children[i], taken[free[m][0]], free[m] = free[m][0], true, free[m][1:]
-				}
+	if f.byKey == nil {
+		f.byKey = make(map[string]*field, len(f.children))
+		for _, child := range f.children {
+			if !child.item {
+				f.byKey[child.key] = child
 			}
 		}
 	}
-	for i := range children {
-		if children[i] == nil {
-			children[i] = f.newChild("", true)
-		}
-	}
-	return children
-}
-
-// A writing is a text and where it was written.
-type writing struct {
-	at   diag.Pos
-	text string
+	return f.byKey[key]
 }
 
 // itemKey returns the field that tells an item of a list from the others: one of Kubernetes' merge keys.
@@ -267,13 +223,9 @@ func (f *field) walk(visit func(*field) bool) {
 // isLeaf reports whether the version is a scalar, or an empty map or list.
 func (v *version) isLeaf() bool { return v.node != nil && v.node.Len() == 0 }
 
-// age returns the age of one of the object's revisions.
-func (h *history) age(rev *object.Object) int {
-	age := len(h.revisions) - 1
-	for h.revisions[age].Object != rev {
-		age--
-	}
-	return age
+// ageOf returns the age of one of the object's revisions.
+func (h *history) ageOf(rev *object.Object) int {
+	return slices.IndexFunc(h.revisions, func(r revision) bool { return r.Object == rev })
 }
 
 // follow returns the field at the end of a route through one revision.
@@ -285,36 +237,27 @@ func (h *history) follow(age int, route tree.Route) *field {
 	return f
 }
 
-// path spells the field as `replacements` do. An item goes by its name, unless that is masked or another has it too.
-func (x *explainer) path(f *field) string {
-	var segments []string
-	for ; f.parent != nil; f = f.parent {
-		if !f.item {
-			segments = append(segments, tree.PathKey(f.key))
-			continue
-		}
-		if x.segments[f] == "" {
-			x.nameItems(f.parent)
-		}
-		segments = append(segments, x.segments[f])
+// first returns the oldest version of any field that is the scalar n, as written where n was.
+func (h *history) first(n *tree.Node) *version {
+	if h.firsts == nil {
+		h.firsts = map[writing]*version{}
+		h.root.walk(func(f *field) bool {
+			for v := range f.versions() {
+				if !v.node.IsScalar() {
+					continue
+				}
+				if w := (writing{v.node.Pos, v.node.Canonical()}); h.firsts[w] == nil || v.age < h.firsts[w].age {
+					h.firsts[w] = v
+				}
+			}
+			return true
+		})
 	}
-	slices.Reverse(segments)
-	return strings.Join(segments, ".")
+	return h.firsts[writing{n.Pos, n.Canonical()}]
 }
 
-func (x *explainer) nameItems(list *field) {
-	holders := map[string]int{}
-	for _, item := range list.children {
-		v := item.last()
-		if i := v.node.Index("name"); i >= 0 && v.node.Child(i).Str() != "" && !x.masks(v.children[i].at(v.age)) {
-			if x.segments[item] = "[name=" + v.node.Child(i).Text + "]"; v == item.now {
-				holders[x.segments[item]]++
-			}
-		}
-	}
-	for _, item := range list.children {
-		if x.segments[item] == "" || holders[x.segments[item]] > 1 {
-			x.segments[item] = strconv.Itoa(item.index)
-		}
-	}
+// A writing is a text and where it was written.
+type writing struct {
+	at   diag.Pos
+	text string
 }

@@ -15,8 +15,10 @@ import (
 // referencesOf returns the fields of an object that are references.
 func (x *explainer) referencesOf(h *history) map[*field]*refs.Reference {
 	found := map[*field]*refs.Reference{}
-	for _, ref := range x.from[h.object] {
-		found[h.follow(h.age(ref.Referrer), ref.Route)] = ref
+	for _, ref := range x.result.References.References {
+		if x.finals[ref.Referrer] == h.object {
+			found[h.follow(h.ageOf(ref.Referrer), ref.Route)] = ref
+		}
 	}
 	return found
 }
@@ -35,7 +37,10 @@ func (x *explainer) reference(ref *refs.Reference) *Reference {
 		refs.Bound: "bound", refs.BoundOpen: "bound", refs.Dangling: "dangling", refs.Ambiguous: "ambiguous",
 		refs.OtherNamespace: "other-namespace", refs.Sibling: "sibling",
 	}[ref.Outcome]}
-	other := func(o *object.Object, why string) { told.Others = append(told.Others, Candidate{x.id(o), why}) }
+	listed := map[*object.Object]bool{x.finals[ref.Referrer]: true}
+	other := func(o *object.Object, why string) {
+		listed[cmp.Or(x.finals[o], o)], told.Others = true, append(told.Others, Candidate{x.id(o), why})
+	}
 	for _, o := range ref.Rivals {
 		other(o, "it fits as well as any other")
 	}
@@ -49,10 +54,10 @@ func (x *explainer) reference(ref *refs.Reference) *Reference {
 	switch {
 	case ref.IsBound():
 		target := x.finals[ref.Target]
-		id, h := x.id(target), x.history(target)
+		id := x.id(target)
 		told.Target, told.Why = &id, a.won()
 		if ref.Target.Past != nil {
-			told.Names = x.values(x.lookup(h.object, target, nil).field)
+			told.Names = x.values(x.history(target).root.child("metadata").child("name"))
 		}
 		if problem != nil {
 			note, settled := a.openNamespace(target)
@@ -64,7 +69,7 @@ func (x *explainer) reference(ref *refs.Reference) *Reference {
 		told.Why, told.Fix = problem.Message+".", problem.Help
 	default:
 		for _, o := range x.named(ref.Name.Text) {
-			if o != x.finals[ref.Referrer] && !slices.ContainsFunc(a.Losers, func(l refs.Loser) bool { return x.finals[l.Object] == o }) {
+			if !listed[o] {
 				other(o, a.unfit(o))
 			}
 		}
@@ -105,8 +110,9 @@ func (a account) won() string {
 }
 
 func (a account) inScope() string {
-	text := "The reference was written in " + theFolder(a.Writer.Step.Layer)
-	if a.Writer.Step.Layer != a.Scope {
+	written := a.ref.Referrer.Writer(a.ref.Route).Step.Layer
+	text := "The reference was written in " + theFolder(written)
+	if written != a.Scope {
 		text += ", which has no such object. The nearest that includes it and has one is " + theFolder(a.Scope)
 	}
 	// An outer layer may have given the target its name or its namespace.
@@ -223,14 +229,16 @@ func (a account) dangling() (why, fix string) {
 		return fmt.Sprintf("No %s in namespace %s has or had the name %s, so the field is left as it is.", a.kind, a.ref.LooksIn(), a.name),
 			"if one of these is meant, write its namespace beside the name at " + a.ref.Name.Pos.Short() + ", or move it"
 	}
-	var known []string
-	kinds := a.ref.Kinds()
-	for _, o := range a.result.All {
-		if slices.Contains(kinds, o.Kind) {
-			known = append(known, names(o)...)
+	if a.dictionaries[a.kind] == nil {
+		var known []string
+		for _, o := range a.result.All {
+			if slices.Contains(a.ref.Kinds(), o.Kind) {
+				known = append(known, names(o)...)
+			}
 		}
+		a.dictionaries[a.kind] = diag.NewDictionary(known)
 	}
-	if near := diag.Nearest(a.ref.Name.Text, known); near != "" {
+	if near := diag.Nearest(a.ref.Name.Text, a.dictionaries[a.kind].Around(a.ref.Name.Text)); near != "" {
 		return why, fmt.Sprintf("did you mean %q? It is written at %s", near, a.ref.Name.Pos.Short())
 	}
 	return why, fmt.Sprintf("add the %s to `resources` or to a generator, unless something else creates it in the cluster", a.kind)

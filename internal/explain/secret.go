@@ -8,7 +8,7 @@ import (
 )
 
 // mask stands for a value that may be secret.
-const mask = "(masked)"
+const mask = "(hidden)"
 
 // masks reports whether a version must not be shown.
 func (x *explainer) masks(v *version) bool {
@@ -17,20 +17,13 @@ func (x *explainer) masks(v *version) bool {
 
 // tainted reports whether a value is a Secret's, or may have been made from one.
 func (x *explainer) tainted(v *version) bool {
-	if v.node.IsScalar() && (v.field.inSecret() || holdsSecret(v.node.Text)) {
-		return true
+	if !v.weighed {
+		v.weighed, v.tainted = true, true // Should a value ever lead back to itself, it is hidden.
+		// A step may change only a piece of a value, so a field that has held a secret stays hidden.
+		v.tainted = v.prev != nil && x.tainted(v.prev) ||
+			v.node.IsScalar() && (v.field.inSecret() || holdsSecret(v.node.Text) || v.age > 0 && x.copiesSecret(v))
 	}
-	if v.age == 0 {
-		return false
-	}
-	tainted, known := x.taints[v]
-	if !known {
-		x.taints[v] = true // Should a value ever lead back to itself, it is masked.
-		// A step may change only a piece of a value, so a field that has held a secret stays masked.
-		tainted = v.prev != nil && x.tainted(v.prev) || v.node.IsScalar() && x.copiesSecret(v)
-		x.taints[v] = tainted
-	}
-	return tainted
+	return v.tainted
 }
 
 func (x *explainer) copiesSecret(v *version) bool {

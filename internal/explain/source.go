@@ -189,7 +189,7 @@ func (x *explainer) lookup(o, rev *object.Object, segments []string) *version {
 		segments = []string{"metadata", "name"}
 	}
 	h := x.history(o)
-	age := h.age(rev)
+	age := h.ageOf(rev)
 	v := h.root.at(age)
 	for _, segment := range segments {
 		i := v.node.Index(segment)
@@ -204,23 +204,4 @@ func (x *explainer) lookup(o, rev *object.Object, segments []string) *version {
 		v = v.children[i].at(age)
 	}
 	return v
-}
-
-// first returns the oldest version of any field that is the scalar n, as written where n was.
-func (h *history) first(n *tree.Node) *version {
-	if h.firsts == nil {
-		h.firsts = map[writing]*version{}
-		h.root.walk(func(f *field) bool {
-			for v := range f.versions() {
-				if !v.node.IsScalar() {
-					continue
-				}
-				if w := (writing{v.node.Pos, v.node.Canonical()}); h.firsts[w] == nil || v.age < h.firsts[w].age {
-					h.firsts[w] = v
-				}
-			}
-			return true
-		})
-	}
-	return h.firsts[writing{n.Pos, n.Canonical()}]
 }

@@ -25,10 +25,9 @@ const (
 
 // An Explanation is how a reference was settled.
 type Explanation struct {
-	Writer  *object.Object // the revision of the referrer that wrote the reference
-	Scope   *object.Layer  // where the search ended, if there were several candidates
-	Decided Reason         // the last test that removed a candidate
-	Losers  []Loser        // in the order of the tests
+	Scope   *object.Layer // where the search ended, if there were several candidates
+	Decided Reason        // the last test that removed a candidate
+	Losers  []Loser       // in the order of the tests
 	// Alike passed every test too, and have the target's name, so the choice changes nothing.
 	Alike []*object.Object
 }
@@ -41,7 +40,7 @@ type Loser struct {
 
 // Explain settles a reference again, and this time notes why.
 func (r *Resolution) Explain(ref *Reference) *Explanation {
-	log := &Explanation{Writer: ref.Referrer.Writer(ref.Route)}
+	log := &Explanation{}
 	all, again := r.gather(ref.anywhere()).all, *ref
 	_ = r.resolve(&again, log) // The build has passed, so this cannot fail.
 	placed := map[*object.Object]bool{ref.Target: ref.IsBound()}

@@ -39,12 +39,17 @@ func PairItems(before, after []*Node, name func(item *Node) string) []int {
 		}
 		free := map[mark][]int{}
 		for i, item := range before {
-			if m := markOf(i, item); !taken[i] && m != (mark{}) {
+			if !taken[i] {
+				m := markOf(i, item)
 				free[m] = append(free[m], i)
 			}
 		}
+		delete(free, mark{})
 		for i, item := range after {
-			if m := markOf(i, item); partners[i] < 0 && len(free[m]) > 0 {
+			if partners[i] >= 0 {
+				continue
+			}
+			if m := markOf(i, item); len(free[m]) > 0 {
 				partners[i], free[m] = free[m][0], free[m][1:]
 				taken[partners[i]], left = true, left-1
 			}

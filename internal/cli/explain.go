@@ -22,7 +22,7 @@ func newExplain() *cobra.Command {
 
 With FIELD, show every value that the field had, and for a reference what it is
 bound to and why. NAME is any name that the object ever had. FIELD is a path as
-replacements spell it, or just its end.`,
+replacements spell it, or just its end, or the path of a JSON patch.`,
 		Example: `  knit explain overlays/prod deployment/web
   knit explain overlays/prod deployment/web limits.memory
   knit explain overlays/prod deployment/web 'containers.[name=web].envFrom'`,
@@ -45,7 +45,7 @@ replacements spell it, or just its end.`,
 			if err != nil {
 				return err
 			}
-			query.Object, query.Field = args[1], append(args, "")[2]
+			query.Object, query.Field, query.Brief = args[1], append(args, "")[2], format == "text"
 			answer, err := explain.Explain(result, query)
 			if err != nil {
 				return err

@@ -19,6 +19,10 @@ func newGraph() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "graph [DIR | DIR/...]...",
 		Short: "Draw which kustomization includes which, or which object refers to which",
+		Long: `Draw which kustomization includes which, from the targets, by default ., without building them.
+
+With --objects, build each target and draw which object refers to which. A
+reference that is bound to nothing is marked as dangling.`,
 		Example: `  knit graph ./...
   knit graph overlays/prod --objects --format dot | dot -Tsvg > prod.svg`,
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -19,7 +19,11 @@ func (x *explainer) blame(h *history, answer *Object) (err error) {
 		if v := f.now; v.node == nil && v.Step.Op != opOutput {
 			answer.Deleted = append(answer.Deleted, Deletion{x.path(f), v.Step.Op, v.place()})
 		} else if ref := references[f]; ref != nil && !x.masks(v) {
-			answer.References = append(answer.References, Field{Path: x.path(f), Values: x.values(f), Reference: x.reference(ref)})
+			told := Field{Path: x.path(f), Reference: x.outcome(ref)}
+			if !x.query.Brief {
+				told.Values, told.Reference = x.values(f), x.reference(ref)
+			}
+			answer.References = append(answer.References, told)
 		}
 		return f.now.node != nil
 	})

@@ -26,6 +26,7 @@ type Query struct {
 	Namespace   string // "" for any
 	Field       string // a path or its end; "" for the whole object, line by line
 	ShowSecrets bool
+	Brief       bool // with no Field, say of each reference only what it is bound to, which is all that WriteText shows
 }
 
 // An explainer answers one query. Its maps are filled as they are needed.

@@ -141,9 +141,39 @@ func TestTooManyMatchesAreListed(t *testing.T) {
 	}
 }
 
+func TestKindsAreSpelledAsForKubectl(t *testing.T) {
+	result := mustBuild(t, testkit.Files(`-- kustomization.yaml --
+resources: [objects.yaml]
+-- objects.yaml --
+{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: web}}
+---
+{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: web}}
+`), ".")
+	for word, kind := range map[string]string{
+		"ing": "Ingress", "ingresses.networking.k8s.io": "Ingress", "netpol": "NetworkPolicy", "networkpolicies": "NetworkPolicy",
+	} {
+		if o := mustExplain(t, result, explain.Query{Object: word + "/web"}); o.Kind != kind {
+			t.Errorf("%s finds %s", word, o.ID)
+		}
+	}
+}
+
+func TestBuildMetadataIsBlamedOnTheLineThatAsks(t *testing.T) {
+	result := mustBuild(t, testkit.Files(`-- base/kustomization.yaml --
+configMapGenerator: [{name: settings}]
+-- kustomization.yaml --
+resources: [base]
+buildMetadata: [originAnnotations]
+`), ".")
+	origin := mustExplain(t, result, explain.Query{Object: "settings", Field: "annotations"}).Fields[0].Values[0]
+	if origin.Step != "buildMetadata" || origin.Place.String() != "kustomization.yaml:2" {
+		t.Errorf("the origin is %+v", origin)
+	}
+}
+
 // Any path either finds fields or is refused.
 func FuzzField(f *testing.F) {
-	for _, path := range []string{".", "*", "a.[b=c].0", "list[0]", "[", "[=x]", `a\.b`, "-"} {
+	for _, path := range []string{".", "*", "a.[b=c].0", "list[0]", "[", "[=x]", `a\.b`, "-", "/", "/a~1b/0"} {
 		f.Add(path)
 	}
 	result := mustBuild(f, testkit.Files(`-- kustomization.yaml --

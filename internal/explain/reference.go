@@ -31,12 +31,22 @@ type account struct {
 	name, kind string // what it asks for
 }
 
-func (x *explainer) reference(ref *refs.Reference) *Reference {
-	a := account{x, x.result.References.Explain(ref), ref, strconv.Quote(ref.Name.Text), cmp.Or(strings.Join(ref.Kinds(), " or "), "object")}
+// outcome says what a reference is bound to.
+func (x *explainer) outcome(ref *refs.Reference) *Reference {
 	told := &Reference{Name: ref.Name.Text, Kinds: ref.Kinds(), Outcome: [...]string{
 		refs.Bound: "bound", refs.BoundOpen: "bound", refs.Dangling: "dangling", refs.Ambiguous: "ambiguous",
 		refs.OtherNamespace: "other-namespace", refs.Sibling: "sibling",
 	}[ref.Outcome]}
+	if ref.IsBound() {
+		told.Target = new(x.id(ref.Target))
+	}
+	return told
+}
+
+// reference is outcome, with the reasons.
+func (x *explainer) reference(ref *refs.Reference) *Reference {
+	told := x.outcome(ref)
+	a := account{x, x.result.References.Explain(ref), ref, strconv.Quote(told.Name), cmp.Or(strings.Join(told.Kinds, " or "), "object")}
 	listed := map[*object.Object]bool{x.finals[ref.Referrer]: true}
 	other := func(o *object.Object, why string) {
 		listed[cmp.Or(x.finals[o], o)], told.Others = true, append(told.Others, Candidate{x.id(o), why})
@@ -54,8 +64,7 @@ func (x *explainer) reference(ref *refs.Reference) *Reference {
 	switch {
 	case ref.IsBound():
 		target := x.finals[ref.Target]
-		id := x.id(target)
-		told.Target, told.Why = &id, a.won()
+		told.Why = a.won()
 		if ref.Target.Past != nil {
 			told.Names = x.values(x.history(target).root.child("metadata").child("name"))
 		}

@@ -63,7 +63,7 @@ func Run(ctx context.Context, options Options) (string, error) {
 		return "", diag.Errorf(diag.Pos{}, "the destination %s exists already", dest).WithHelp("name a new folder, or remove this one")
 	}
 	session.Reach(root) // It fetches in parallel what the plan asks for in turn.
-	p := &plan{ctx: ctx, files: map[string]file{}, done: map[visit]bool{}, open: map[*build.Folder]bool{}}
+	p := &plan{ctx: ctx, files: map[string]file{}, done: map[mirror]bool{}, homes: map[mirror]bool{}, open: map[*build.Folder]bool{}}
 	inner, err := p.folder(root, mirror{scope, "."}, diag.Pos{})
 	if err != nil {
 		return "", err

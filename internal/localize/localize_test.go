@@ -105,3 +105,25 @@ func TestLinksThatMultiply(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAChartHomeIsReadOnce(t *testing.T) {
+	allocations := func(generators int) float64 {
+		t.Chdir(t.TempDir())
+		files := "-- kustomization.yaml --\ngenerators: [all.yaml]\n-- all.yaml --\n" +
+			strings.Repeat("---\n{apiVersion: builtin, kind: HelmChartInflationGenerator, metadata: {name: a}, name: web}\n", generators)
+		for i := range 100 {
+			files += fmt.Sprintf("-- charts/web/%d --\n", i)
+		}
+		if err := os.CopyFS("app", testkit.Files(files)); err != nil {
+			t.Fatal(err)
+		}
+		return testing.AllocsPerRun(1, func() {
+			if _, err := Run(t.Context(), Options{Target: "app", Dest: filepath.Join(t.TempDir(), "out")}); err != nil {
+				t.Fatal(err)
+			}
+		})
+	}
+	if one, twenty := allocations(1), allocations(20); twenty > 3*one {
+		t.Errorf("one generator takes %v allocations, and twenty take %v", one, twenty)
+	}
+}

@@ -27,7 +27,8 @@ const fetchedFolder = "localized-files"
 type plan struct {
 	ctx   context.Context
 	files map[string]file
-	done  map[visit]bool
+	done  map[mirror]bool        // the kustomizations; a remote one is copied beside each that names it
+	homes map[mirror]bool        // the chart homes
 	open  map[*build.Folder]bool // the folders that lead to the one in hand
 }
 
@@ -36,13 +37,7 @@ type file struct {
 	mode    fs.FileMode
 }
 
-// A visit is one copy of a folder. A remote one is copied beside each kustomization that names it.
-type visit struct {
-	folder *build.Folder
-	to     string
-}
-
-// A mirror is a folder whose layout the copy keeps: the scope, or a repository.
+// A mirror is a folder and its copy, which keeps its layout.
 type mirror struct {
 	from load.Dir
 	to   string
@@ -75,7 +70,7 @@ func (p *plan) add(to string, f file, at diag.Pos) error {
 type copier struct {
 	*plan
 	source  *build.Folder
-	mirror  mirror
+	mirror  mirror                  // the scope, or the repository that source is in
 	to      string                  // the place of source
 	entries map[string]*build.Entry // by their text
 }
@@ -86,10 +81,10 @@ func (p *plan) folder(f *build.Folder, m mirror, at diag.Pos) (string, error) {
 	switch {
 	case p.open[f]:
 		return "", diag.Errorf(at, "this entry closes a cycle through %s", f.Dir)
-	case err != nil || p.done[visit{f, to}]:
+	case err != nil || p.done[mirror{f.Dir, to}]:
 		return to, err
 	}
-	p.open[f], p.done[visit{f, to}] = true, true
+	p.open[f], p.done[mirror{f.Dir, to}] = true, true
 	defer delete(p.open, f)
 	c := &copier{p, f, m, to, map[string]*build.Entry{}}
 	for _, e := range f.Entries() {
@@ -191,11 +186,13 @@ func (c *copier) chartHome(name config.String) (string, error) {
 		return "", err
 	}
 	found, err := c.source.Dir.Find("`chartHome`", name.Text, name.At)
-	if errors.Is(err, fs.ErrNotExist) {
-		return c.refer(to), nil // helm makes it when it pulls a chart.
+	home := mirror{found.Dir(), to}
+	if errors.Is(err, fs.ErrNotExist) || c.homes[home] {
+		return c.refer(to), nil // helm makes a missing one when it pulls a chart.
 	} else if err != nil {
 		return "", err
 	}
+	c.homes[home] = true
 	return c.refer(to), c.copyTree(found, to, name.At)
 }
 

@@ -22,12 +22,11 @@ func Values(c *config.HelmChart, file *diag.File) ([]byte, error) {
 	}
 	file.Conceal()
 	// What does not parse here is for helm to judge, unless it has to be merged.
-	docs, parseErr := yaml.Parse(file)
+	docs, err := yaml.Parse(file)
 	if err := yaml.CheckPasted(file.Text, docs); err != nil || c.ValuesInline.IsEmpty() {
 		return file.Text, err
 	}
 	var text []byte
-	err := parseErr
 	if err == nil {
 		text, err = mergedValues(c, file, docs)
 	}
@@ -103,8 +102,9 @@ func mergeValues(under, over *tree.Node, unset bool) (*tree.Node, error) {
 	default:
 		return nil, diag.Errorf(directive.Pos, "`$patch` must be delete, replace or merge")
 	}
-	inUnder, inOver := getter(under), getter(over.With("$patch", nil))
-	merged, err := under.WithAll(over.With("$patch", nil).Entries()).TryRewrite(func(key string, _ *tree.Node) (*tree.Node, error) {
+	fields := over.With("$patch", nil)
+	inUnder, inOver := getter(under), getter(fields)
+	merged, err := under.WithAll(fields.Entries()).TryRewrite(func(key string, _ *tree.Node) (*tree.Node, error) {
 		return mergeValues(inUnder(key), inOver(key), unset)
 	})
 	if merged.IsNil() {

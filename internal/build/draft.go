@@ -32,7 +32,7 @@ func (r *Result) FirstDifference(other *Result, metadata bool) string {
 	view := Result{origins: metadata && r.origins, transformations: metadata && r.transformations}
 	for i, o := range r.Objects {
 		if i == len(other.Objects) {
-			return o.ID.String()
+			return o.String()
 		}
 		// What cannot be printed is nil, and so unlike what can.
 		a, _ := view.Printed(o)
@@ -40,13 +40,13 @@ func (r *Result) FirstDifference(other *Result, metadata bool) string {
 		switch {
 		case tree.Equal(a, b):
 		case o.FromChart:
-			return o.ID.String() + " (its chart may make random values)"
+			return o.String() + " (its chart may make random values)"
 		default:
-			return o.ID.String()
+			return o.String()
 		}
 	}
 	if len(other.Objects) > len(r.Objects) {
-		return other.Objects[len(r.Objects)].ID.String()
+		return other.Objects[len(r.Objects)].String()
 	}
 	return ""
 }

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -37,7 +39,13 @@ func (f *remoteFlags) settings(cmd *cobra.Command) remote.Options {
 
 func (f *remoteFlags) options(cmd *cobra.Command) build.RemoteOptions {
 	if f.fetcher == nil {
-		f.fetcher = remote.New(cmd.Context(), f.settings(cmd))
+		settings := f.settings(cmd)
+		settings.Progress = func(url string, cached bool) {
+			startFetch(cmd.ErrOrStderr(), url, cached)
+			// A command that is stuck in a write never returns from Ctrl-C, and is ended when patience is over.
+			context.AfterFunc(cmd.Context(), func() { time.AfterFunc(patience/2, func() { _ = f.fetcher.Close() }) })
+		}
+		f.fetcher = remote.New(cmd.Context(), settings)
 		// This runs as the command returns, with or without an error.
 		cobra.OnFinalize(func() {
 			if err := f.fetcher.Close(); err != nil {

@@ -141,7 +141,7 @@ func (o *outliner) line(line string) int {
 // tokens reads the rest of a line. It returns how much of the line may be shown, and whether that ends in a value.
 func (o *outliner) tokens(line, rest string) (size int, valued bool) {
 	for size = len(line) - len(rest); ; {
-		if rest = strings.TrimLeft(rest, " \t\u00a0\"'\\|>+:"); strings.TrimLeft(rest, "- ") == "" {
+		if rest = strings.TrimLeft(rest, " \t\u00a0\"'\\|>+:"); rest == "" || rest == "-" {
 			return len(line), valued
 		}
 		s, word := o.top(), ""

@@ -15,7 +15,7 @@ import (
 // a parser: a Secret's value may be misindented, under a misspelt key, or in a file
 // that is not YAML at all. Nor can it come from looking for signs of a Secret, since
 // the mistake may have erased them. So a value is hidden unless the text around it
-// shows that it is something else, and a mistake can only take such proof away.
+// shows that it is something else, and a mistake seldom makes up such proof.
 //
 // The text is read as nested scopes, by indents and brackets, and each has a view.
 // A file starts in the view of names: keys are shown, and one word after each key
@@ -53,12 +53,12 @@ func among(words, word string) bool { return word != "" && strings.Contains(word
 
 // A scope is a map or a list, as far as it has been read.
 type scope struct {
-	column      int  // twice the indent, and one more for a dash, which need not be indented under its key
-	bracket     bool // it ends with its bracket, or else with its line
-	given, view view // as it began, and as its fields have left it
-	parent      string
+	column      int      // twice the indent, and one more for a dash, which need not be indented under its key
+	bracket     bool     // it ends with its bracket, or else with its line
+	given, view view     // as it began, and as its fields have left it
+	parent      string   // the key that it is under
 	keys        []string // that it has had, of those in nameKeys
-	configMap   bool
+	configMap   bool     // so its `data` is shown, once
 
 	key  string // that the next word is the value of
 	next view   // for what comes next, on this line or under it
@@ -66,18 +66,22 @@ type scope struct {
 
 // An outliner reads the lines of a file in order.
 type outliner struct {
-	scopes  []scope
-	wary    bool // no field opens a scope
-	hidden  int  // where the text of the line above starts, if it is all hidden, and else 0
+	scopes []scope
+	wary   bool // no field opens a scope
+	hidden int  // where the text of the line above starts, if it is all hidden, and else 0
+}
+
+func newOutliner(wary bool) *outliner {
+	return &outliner{scopes: []scope{{column: -1, next: names}}, wary: wary}
 }
 
 // outline returns how many bytes may be shown of each line that is not shown whole.
 func outline(f *File, wary bool) map[int32]int {
-	cuts, o := map[int32]int{}, outliner{wary: wary}
+	cuts, o := map[int32]int{}, newOutliner(wary)
 	for n := range int32(f.lineCount()) {
 		line := f.Line(int(n + 1))
-		if n == 0 || line == "---" || strings.HasPrefix(line, "--- ") {
-			o.scopes = []scope{{column: -1, next: names}}
+		if line == "---" || strings.HasPrefix(line, "--- ") {
+			o, line = newOutliner(wary), "   "+line[3:]
 		}
 		// In a string, a line break may be an escape.
 		if size := o.line(strings.ReplaceAll(line, `\n`, "  ")); size < len(line) {
@@ -230,16 +234,7 @@ func (o *outliner) value(word string) bool {
 	name, _, assigns := strings.Cut(word, "=")
 	literal := assigns && word[0] != '-' && !strings.ContainsAny(name, "[?") // KEY=VALUE
 	file := among(fileTypes, path.Ext(word))
-	field, _, _ := strings.Cut(strings.TrimPrefix(word, "/"), "/")
-	switch {
-	case key == "kind" && word == "secret", key == "path" && word[0] == '/' && among(valueKeys, field):
-		s.view = min(s.view, names)
-	case o.wary:
-	case key == "kind" && among(openKinds, word),
-		key == "apiversion" && strings.Contains(word, "/") && !strings.Contains(word, "kustomize") && !strings.Contains(word, "config.k8s"),
-		key == "path" && word[0] == '/' && (among(openKeys, field) || field == "metadata" && !strings.Contains(word, "last-applied")):
-		s.view, s.configMap = everything, word == "configmap"
-	}
+	o.weigh(key, word)
 	if s.next == everything {
 		return !literal || !listed || file
 	}
@@ -251,6 +246,23 @@ func (o *outliner) value(word string) bool {
 		return isWord(word) || strings.ContainsAny(word, "./")
 	}
 	return key != "" && (!listed || among(listKeys, key))
+}
+
+// weigh sets the view of a scope by a field that tells what the scope is for.
+func (o *outliner) weigh(key, word string) {
+	pointer, isPointer := strings.CutPrefix(word, "/")
+	field, _, _ := strings.Cut(pointer, "/")
+	patches := key == "path" && isPointer
+	switch s := o.top(); {
+	case key == "kind" && word == "secret", patches && among(valueKeys, field):
+		s.view = min(s.view, names)
+	case o.wary:
+	case key == "kind" && among(openKinds, word),
+		// A Secret's API has no group. The files of kustomize's own groups may make one.
+		key == "apiversion" && strings.Contains(word, "/") && !strings.Contains(word, "kustomize") && !strings.Contains(word, "config.k8s"),
+		patches && (among(openKeys, field) || field == "metadata" && !strings.Contains(word, "last-applied")):
+		s.view, s.configMap = everything, word == "configmap"
+	}
 }
 
 // isWord reports whether text has no digit and no symbol, as a key mostly has not and a secret mostly has.

@@ -43,6 +43,9 @@ func TestSecretsAreNotQuoted(t *testing.T) {
 	if env.Conceal(); shows(env, 1) {
 		t.Error("a concealed file is shown")
 	}
+	if shows(&File{Text: []byte("\u2028value: hunter2\nkind: Pod")}, 2) {
+		t.Error("a value is shown where the parser's line is not the editor's")
+	}
 	output := &File{Text: []byte("hunter2\n---\nkind: Pod\nspec: hunter2")}
 	if (Pos{File: output}).Suspect(); !shows(output, 4) || strings.Contains(render(Errorf(output.At(0), "bad")), "hunter2") {
 		t.Error("of a suspect file, only the object must be shown")

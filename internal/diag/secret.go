@@ -1,6 +1,7 @@
 package diag
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 	"strconv"
@@ -21,6 +22,7 @@ type secrecy struct {
 	concealed map[int32]bool // lines; 0 stands for all
 	wary      bool
 	cuts      map[int32]int // the outline, made on first use
+	adrift    bool          // the parser counts line breaks that editors do not, so a position may be on another line
 }
 
 // Conceal keeps the whole file out of every message, as for a Secret's env file.
@@ -61,7 +63,7 @@ func (f *File) visible(n int32) (text string, hidden bool) {
 		return "", true
 	}
 	if f.cuts == nil {
-		f.cuts = outline(f, f.wary)
+		f.cuts, f.adrift = outline(f, f.wary), bytes.ContainsAny(f.Text, "\u0085\u2028\u2029")
 	}
 	if size, cut := f.cuts[n]; cut {
 		return line[:size], !strings.HasPrefix(strings.TrimLeft(line[size:], `"' `), "#")
@@ -91,6 +93,7 @@ func (p Pos) Quote(text string) string {
 func (p Pos) shows(text string) bool {
 	words := strings.Fields(text)
 	line, hidden := p.File.visible(p.Line)
+	hidden = hidden || p.File.isAdrift()
 	if len(words) < 2 && !hidden && !strings.ContainsAny(line, `>|"'`) {
 		return true
 	}
@@ -100,4 +103,10 @@ func (p Pos) shows(text string) bool {
 		hidden = hidden || cut
 	}
 	return len(words) == 0 || !hidden
+}
+
+func (f *File) isAdrift() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.adrift
 }

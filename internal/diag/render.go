@@ -117,15 +117,15 @@ func quote(b *strings.Builder, pos Pos, p Palette, color Color) {
 	if pos.File == nil || pos.Line == 0 {
 		return
 	}
-	text, _ := pos.File.visible(pos.Line)
-	if text == "" {
+	text, hidden := pos.File.visible(pos.Line)
+	if text = strings.TrimRight(text, " "); text == "" {
 		return
 	}
 	line := []rune(Printable(strings.ReplaceAll(text, "\t", " ")))
 	start := min(max(int(pos.Col)-1, 0), len(line))
-	if pos.Hidden() {
+	if hidden {
 		start = min(max(int(pos.Col)-1, 0), len(line)+1)
-		line = append(line, []rune(" "+Withheld)...)
+		line = append(line, []rune(" "+withheld)...)
 	}
 	if skip := start - maxQuoted/2; len(line) > maxQuoted && skip > 0 {
 		line, start = line[skip:], start-skip

@@ -9,8 +9,8 @@ import (
 	"sync"
 )
 
-// Withheld stands in a message for text that may be a Secret's value.
-const Withheld = "(hidden: it may be secret)"
+// withheld stands in a message for text that may be a Secret's value.
+const withheld = "(hidden: it may be secret)"
 
 // maxInline is how many lines below its position Quote looks for a text. All that
 // is read from a folded or quoted inline patch has the position of the patch.
@@ -83,7 +83,7 @@ func (p Pos) Hidden() bool {
 // Quote spells text that was read at p for a message, unless it may be secret.
 func (p Pos) Quote(text string) string {
 	if p.File != nil && !p.shows(text) {
-		return Withheld
+		return withheld
 	}
 	return strconv.Quote(text)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -166,8 +167,29 @@ resources: [base]
 buildMetadata: [originAnnotations]
 `), ".")
 	origin := mustExplain(t, result, explain.Query{Object: "settings", Field: "annotations"}).Fields[0].Values[0]
-	if origin.Step != "buildMetadata" || origin.Place.String() != "kustomization.yaml:2" {
+	if origin.Step != "buildMetadata" || origin.String() != "kustomization.yaml:2" {
 		t.Errorf("the origin is %+v", origin)
+	}
+}
+
+// The hint for a reference that dangles must not cost a look at every object.
+func TestMemoryGrowsWithTheReferences(t *testing.T) {
+	allocated := func(n int) uint64 {
+		var generators, sources strings.Builder
+		for i := range n {
+			fmt.Fprintf(&generators, "- name: settings-%d\n", i)
+			fmt.Fprintf(&sources, "{configMapRef: {name: absent-%d}},", i)
+		}
+		result := mustBuild(t, testkit.Files("-- kustomization.yaml --\nresources: [pod.yaml]\nconfigMapGenerator:\n"+generators.String()+
+			"-- pod.yaml --\n{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{envFrom: ["+sources.String()+"]}]}}\n"), ".")
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		mustExplain(t, result, explain.Query{Object: "p"})
+		runtime.ReadMemStats(&after)
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	if small, large := allocated(200), allocated(800); large > 6*small {
+		t.Errorf("four times the references take %d bytes, against %d", large, small)
 	}
 }
 

@@ -88,6 +88,7 @@ type target struct {
 	index   int
 	owners  map[string]*build.Folder // by the path of a kustomization or a transformer
 	entries map[place]entry          // read on first use
+	quote   quoter
 	crds    map[groupKind]*object.Object
 	wanted  map[kindName]bool // by a reference that dangles
 }
@@ -120,7 +121,7 @@ func Run(session *build.Session, targets []string, options Options) (diag.List, 
 }
 
 func (t *target) check() {
-	t.owners = ownersOf(t.Folders)
+	t.owners, t.quote = ownersOf(t.Folders), newQuoter(t.All)
 	t.noteFolders(t.Folders, false)
 	for _, w := range t.Warnings {
 		if w.Rule != "" {

@@ -230,7 +230,7 @@ func nearestImage(entry config.Image, offered []*object.Object) string {
 				elsewhere = cmp.Or(elsewhere, fmt.Sprintf("it is at %s, outside any list of containers; declare that field under `images` in `configurations`", image.Pos.Short()))
 			case !reached || seen[text] || near != "":
 			case path.Base(text) == last || text == entry.NewName.Text || misspelt(name, []string{text}) != "":
-				near = fmt.Sprintf("did you mean %s, from %s? The name must be whole, with its registry, and as earlier entries left it", quote(o, image), image.Pos.Short())
+				near = fmt.Sprintf("did you mean %s, from %s? The name must be whole, with its registry, and as earlier entries left it", newQuoter(offered)(o, image), image.Pos.Short())
 			default:
 				seen[text] = true
 			}

@@ -89,7 +89,7 @@ func (t *target) checkPatch(o, rev *object.Object) {
 			// A later patch often puts them back.
 			if tree.PairItems(after.Items, before.Items, nameOf)[0] > 0 && firstContainer(o.Root) == nameOf(now) && firstContainer(o.First().Root) != nameOf(now) {
 				t.add(o, diag.Noticef(rev.Step.At, containersReordered, "this patch puts %s ahead of %s in %s, so `kubectl logs` and paths with containers/0 now mean it",
-					quote(o, nameNode(now)), quote(o, nameNode(was)), called(rev)).WithHelp("start the patch's list with `- name: %s`", quote(o, nameNode(was))))
+					t.quote(o, nameNode(now)), t.quote(o, nameNode(was)), called(rev)).WithHelp("start the patch's list with `- name: %s`", t.quote(o, nameNode(was))))
 			}
 		}
 	})
@@ -119,7 +119,7 @@ func (t *target) checkReplacedList(o *object.Object, key string, before, after *
 		})
 		if len(lost) > 0 {
 			t.add(o, graded(slices.Contains(lost, "image") || slices.Contains(lost, "accessModes"), item.Pos, listReplaced,
-				"this patch replaces the whole list `%s` of %s, so the item %s loses %s", key, called(o), quote(o, nameNode(item)), someOf(lost)).
+				"this patch replaces the whole list `%s` of %s, so the item %s loses %s", key, called(o), t.quote(o, nameNode(item)), someOf(lost)).
 				WithHelp("repeat those fields here, use a JSON patch, or give the list a merge key under `openapi`").WithNote("the item was at %s", old.Pos.Short()))
 		}
 	}
@@ -162,7 +162,7 @@ func (t *target) checkImages(o, rev *object.Object) {
 	}
 	compare("", rev.Prev.Root, rev.Root, func(_ string, before, after *tree.Node) {
 		if before.IsScalar() && before.Text != after.Text && !strings.HasPrefix(before.Text, entry.Text) {
-			t.add(o, diag.Warnf(entry.At, imageWildcard, "a dot in this name matches any character, so it also changes the image %s", quote(o, untagged(before))).
+			t.add(o, diag.Warnf(entry.At, imageWildcard, "a dot in this name matches any character, so it also changes the image %s", t.quote(o, untagged(before))).
 				WithHelp(`write each dot as \.`).WithNote("that image is at %s", before.Pos.Short()))
 		}
 	})

@@ -51,7 +51,7 @@ func (t *target) checkNamespace(o, rev *object.Object, spaces map[string]bool) {
 		}
 		// A RoleBinding's own namespace needs no stating, so another one is meant. Elsewhere it may be a stand-in.
 		t.add(o, graded(o.Kind == "RoleBinding", old.Pos, namespaceOverwritten, "%s names %s in the namespace %s, and `namespace` at %s overwrites that with %q",
-			called(rev), quote(o, before.Get("name")), quote(o, old), rev.Step.At.Short(), now.Str()).
+			called(rev), t.quote(o, before.Get("name")), t.quote(o, old), rev.Step.At.Short(), now.Str()).
 			WithHelp("list this object in a kustomization with no `namespace`, or use a NamespaceTransformer with `unsetOnly: true`"))
 	})
 }

@@ -99,7 +99,7 @@ func (r *referee) dangling(ref *refs.Reference) {
 	// A map with a kind and a name is often no reference at all.
 	if hint != "" || r.Notices && (ref.Basis != refs.ByShape || ref.Holder.Get("kind") == nil) {
 		r.addHere(ref.Referrer, graded(hint != "", ref.Name.Pos, danglingReference, "%s names the %s %s, which is not in the build",
-			called(ref.Referrer), strings.Join(kinds, " or "), quote(ref.Referrer, ref.Name)).WithHelp("%s", cmp.Or(hint, "add it, unless something else makes it in the cluster")))
+			called(ref.Referrer), strings.Join(kinds, " or "), r.quote(ref.Referrer, ref.Name)).WithHelp("%s", cmp.Or(hint, "add it, unless something else makes it in the cluster")))
 	}
 }
 
@@ -111,7 +111,7 @@ func (r *referee) elsewhere(ref *refs.Reference, o *object.Object, stated *tree.
 	// Accounts of one name are in many namespaces.
 	evident := ref.Basis != refs.ByShape && o.Kind != "ServiceAccount" && o.Namespace != "" || o.Hashed && o.Namespace == ""
 	r.addHere(ref.Referrer, graded(evident, stated.Pos, danglingReference, "%s names a %s in the namespace %s, and the build's is %s",
-		called(ref.Referrer), o.Kind, quote(ref.Referrer, stated), o.ID).WithHelp("if that one is meant, write the namespace that it has at %s", o.Pos().Short()))
+		called(ref.Referrer), o.Kind, r.quote(ref.Referrer, stated), o.ID).WithHelp("if that one is meant, write the namespace that it has at %s", o.Pos().Short()))
 }
 
 // nearMiss returns the fix for a dangling reference if the build has an object that seems meant, or else "".
@@ -229,7 +229,7 @@ func (t *target) checkKeys(ref *refs.Reference, known map[*object.Object]*keySet
 		}
 		if keys := known[o]; !keys.has[key.Text] {
 			// An object with no data is there for a controller to fill.
-			t.addHere(ref.Referrer, graded(len(keys.has) > 0, key.Pos, missingKey, "the %s %s, from %s, has no key %s", o.Kind, o.Name, o.Pos().Short(), quote(ref.Referrer, key)).
+			t.addHere(ref.Referrer, graded(len(keys.has) > 0, key.Pos, missingKey, "the %s %s, from %s, has no key %s", o.Kind, o.Name, o.Pos().Short(), t.quote(ref.Referrer, key)).
 				WithHelp("add the key, or set `optional: true` here").Suggest(key.Text, keys.Around(key.Text)))
 		}
 	}

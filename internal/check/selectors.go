@@ -173,7 +173,7 @@ func (t *target) checkTargetPorts(s selection, ps *pods) {
 		if lacking != nil {
 			evident := slices.Contains(portNames(lacking.First()), wanted.Text) || misspelt(wanted.Text, portNames(lacking)) != ""
 			t.addHere(s.owner, graded(evident, wanted.Pos, missingPort, "%s sends to the port %s, which no container of %s has",
-				called(s.owner), quote(s.owner, wanted), called(lacking)).WithHelp("give the port one name here and in the workload from %s", lacking.Pos().Short()))
+				called(s.owner), t.quote(s.owner, wanted), called(lacking)).WithHelp("give the port one name here and in the workload from %s", lacking.Pos().Short()))
 		}
 	}
 }
@@ -236,11 +236,11 @@ func (t *target) nearlySelected(s selection, ps *pods, served map[*object.Object
 		theirs, namesake := p.labels.Get(f.Key), p.owner.Name == s.owner.Name
 		say := func(evident bool) *diag.Diagnostic {
 			return graded(evident, f.Value.Pos, selectorMismatch, "%s selects no pod of the build, and misses those of %s only by %s: %s",
-				called(s.owner), called(p.owner), f.Key, quote(s.owner, f.Value))
+				called(s.owner), called(p.owner), f.Key, t.quote(s.owner, f.Value))
 		}
 		switch key := misspelt(f.Key, p.labels.Keys()); {
 		case theirs != nil && (namesake && schema.IsBuiltin(p.owner.Group) || misspelt(f.Value.Text, []string{theirs.Text}) != ""):
-			t.addHere(s.owner, say(true).WithHelp("they have %s, at %s", quote(p.owner, theirs), theirs.Pos.Short()))
+			t.addHere(s.owner, say(true).WithHelp("they have %s, at %s", t.quote(p.owner, theirs), theirs.Pos.Short()))
 			return true
 		case theirs == nil && key != "" && s.Get(key) == nil && p.labels.Get(key).Text == f.Value.Text:
 			t.addHere(s.owner, say(true).WithHelp("did you mean the label %s?", key))

@@ -41,7 +41,7 @@ func (t *target) checkValidity() {
 		for _, f := range t.blameSteps(o, found.list) {
 			// What a custom resource's fields mean is not known, only that they once agreed.
 			if schema.IsBuiltin(o.Group) && (!found.fragment || !f.lack) {
-				t.add(o, f.diagnostic(o, f.nodes[0].Pos))
+				t.add(o, t.describe(o, f, f.nodes[0].Pos))
 			}
 		}
 	}
@@ -70,17 +70,17 @@ func (t *target) blameSteps(o *object.Object, open []flaw) []flaw {
 			if i := slices.IndexFunc(f.nodes, func(n *tree.Node) bool { return n != nil && !old[n.Pos] }); i >= 0 {
 				at = f.nodes[i].Pos.Or(at)
 			}
-			t.add(o, f.diagnostic(o, at).WithNote("the step at %s does this to the object from %s", rev.Step.At.Short(), o.Pos().Short()))
+			t.add(o, t.describe(o, f, at).WithNote("the step at %s does this to the object from %s", rev.Step.At.Short(), o.Pos().Short()))
 			return true
 		})
 	}
 	return open
 }
 
-func (f flaw) diagnostic(o *object.Object, at diag.Pos) *diag.Diagnostic {
+func (t *target) describe(o *object.Object, f flaw, at diag.Pos) *diag.Diagnostic {
 	d := rejected(at, f.rule, "%s %s", called(o), f.message).WithHelp("%s", f.help)
 	if f.name != nil {
-		d.Message += " " + quote(o, f.name)
+		d.Message += " " + t.quote(o, f.name)
 	}
 	if !schema.IsBuiltin(o.Group) {
 		d.Severity = diag.Warning

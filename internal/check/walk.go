@@ -2,7 +2,6 @@ package check
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -47,32 +46,6 @@ func hasSpec(o *object.Object) bool {
 func isPlaceholder(text string) bool {
 	return strings.HasPrefix(text, "$") || strings.HasPrefix(text, "ENC[") || strings.HasPrefix(text, "<") && strings.HasSuffix(text, ">") ||
 		slices.ContainsFunc([]string{"${", "$(", "{{"}, func(mark string) bool { return strings.Contains(text, mark) })
-}
-
-// quote spells a value of o for a message, unless it may be secret. What a replacement or a
-// var has copied, perhaps from a Secret, has the position of that entry, where its text is not.
-func quote(o *object.Object, n *tree.Node) string {
-	var copies, runs bool
-	for rev := range o.History() {
-		op := rev.Step.Op
-		copies, runs = copies || op == object.OpReplacements || op == object.OpVars, runs || op == object.OpTransformer
-	}
-	switch {
-	case n.Str() == "" || !copies && !runs && !o.IsSecret():
-		return strconv.Quote(n.Str())
-	case copies && !isWritten(n):
-		return "(hidden: it may be a copy of a secret)"
-	}
-	return n.Pos.Quote(n.Text)
-}
-
-// isWritten reports whether a scalar's text stands at its position.
-func isWritten(n *tree.Node) bool {
-	if n.Pos.File == nil || n.Pos.Col == 0 {
-		return false
-	}
-	line := []rune(n.Pos.File.Line(int(n.Pos.Line)))
-	return strings.HasPrefix(strings.TrimLeft(string(line[min(int(n.Pos.Col)-1, len(line)):]), `"'`), n.Text)
 }
 
 // misspelt returns the choice that word is most likely a slip for, or "". It is

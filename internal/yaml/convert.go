@@ -45,13 +45,16 @@ func (c *converter) document(root *lib.Node) (*tree.Node, error) {
 }
 
 func count(n *lib.Node) (fields, items int) {
+	if n.Kind == cutNode {
+		return count(n.Alias)
+	}
 	if n.Kind == lib.MappingNode {
 		fields = len(n.Content) / 2
 	} else {
 		items = len(n.Content)
 	}
 	for _, child := range n.Content {
-		if len(child.Content) > 0 {
+		if child.Kind != lib.ScalarNode {
 			f, i := count(child)
 			fields, items = fields+f, items+i
 		}
@@ -70,10 +73,16 @@ func carve[T any](slab *[]T, n int) []T {
 }
 
 func (c *converter) convert(n *lib.Node, depth int) (*tree.Node, error) {
-	if n.Kind == lib.AliasNode {
+	switch {
+	case n.Kind == lib.AliasNode:
 		return c.alias(n, depth)
-	}
-	if n.Anchor == "" {
+	case n.Kind == cutNode:
+		outer := c.placer
+		c.base = c.at(n.Line-1, n.Column-1)
+		node, err := c.convert(n.Alias, depth)
+		c.placer = outer
+		return node, err
+	case n.Anchor == "":
 		return c.value(n, depth)
 	}
 	weight, deepest := c.weight, c.deepest
@@ -219,10 +228,12 @@ func (c *converter) key(k *lib.Node, pos diag.Pos, depth int) (string, error) {
 	return key.Text, nil
 }
 
+const patchStrategy = "x-kubernetes-patch-strategy"
+
 // schemaComment finds a comment such as `# {"type":"array",...}` on a list.
 func schemaComment(k, v *lib.Node) string {
 	for _, comment := range [...]string{k.LineComment, v.LineComment, k.HeadComment, v.HeadComment} {
-		if strings.Contains(comment, "x-kubernetes-patch-strategy") {
+		if strings.Contains(comment, patchStrategy) {
 			return strings.TrimLeft(comment, "# ")
 		}
 	}

@@ -27,6 +27,9 @@ const (
 // chunkSize is the least text that is worth a parser of its own.
 const chunkSize = 16 << 10
 
+// cutAtOnce is how many chunks share their blocks. The library's nodes for all of them are in memory together.
+const cutAtOnce = 64
+
 const byteOrderMark = "\ufeff"
 
 // NewFile returns the text of a file that was saved as UTF-8, or as UTF-16 with a byte-order mark.
@@ -115,7 +118,10 @@ func parseChunks(template converter, text []byte) ([]*tree.Node, error) {
 		}
 	}
 	results, errs := make([][]*tree.Node, len(chunks)), make([]error, len(chunks))
-	par.Each(len(chunks), func(i int) { results[i], errs[i] = converters[i].parse(chunks[i]) })
+	for from := 0; from < len(chunks); from += cutAtOnce {
+		blocks := cutChunks(chunks[from:min(from+cutAtOnce, len(chunks))], blockSize)
+		par.Each(len(blocks), func(i int) { results[from+i], errs[from+i] = converters[from+i].parse(chunks[from+i], blocks[i]) })
+	}
 	var docs []*tree.Node
 	added := 0
 	for i := range chunks {
@@ -152,8 +158,19 @@ func split(text []byte) [][]byte {
 	return append(chunks, text)
 }
 
-func (c *converter) parse(text []byte) ([]*tree.Node, error) {
-	return readDocuments(text, c.placer, c.document)
+// parse converts the documents of a chunk, which has been parsed already if it could be cut.
+func (c *converter) parse(text []byte, cut *block) ([]*tree.Node, error) {
+	if cut == nil || cut.docs == nil {
+		return readDocuments(text, c.placer, c.document)
+	}
+	docs := make([]*tree.Node, len(cut.docs))
+	for i, root := range cut.docs {
+		var err error
+		if docs[i], err = c.document(root); err != nil {
+			return nil, err
+		}
+	}
+	return docs, nil
 }
 
 // readDocuments returns what convert makes of the root of each document.

@@ -1,0 +1,151 @@
+package yaml
+
+// Parsing what is repeated once.
+//
+// Large manifests are mostly CRDs, and those are mostly indentation and repeats:
+// the schema of a container may stand in one file a hundred times. The library
+// takes nearly all of such a build's time, so it is given less to read. The lines
+// under a key are cut out as a block, and moved to the margin. Equal blocks are
+// parsed once, all of them side by side, and each is converted where it was cut,
+// with the positions that it had there.
+//
+// The cuts are guessed from indentation, and the library is the judge of them. A
+// block must parse by itself, and its key must come out as a key with no value, at
+// the very place where it was cut. That shows that the parser stood between two
+// entries at both ends of the block, so that it reads the same there as here. On
+// any doubt or error the text is parsed as it is; a bad guess only costs time.
+
+import (
+	"errors"
+	"io"
+	"strings"
+
+	lib "go.yaml.in/yaml/v4"
+
+	"github.com/knit/knit/internal/par"
+)
+
+// blockSize is the least text, without its indentation, that is worth cutting out.
+const blockSize = 512
+
+// blockHead makes a block a document, with a key in the place of its own.
+const blockHead = "---\nk:\n"
+
+// cutNode is the kind of a node that stands for a block. It has the position of
+// the block's key, and its Alias is the block's value.
+const cutNode = lib.StreamNode << 1
+
+// A block is some lines of a file, less the blocks that were cut out of them.
+type block struct {
+	text  string
+	cuts  []cut
+	lines int // in the file, with those of its cuts
+	id    int
+
+	docs []*lib.Node // nil if the library has not borne out the cuts
+}
+
+// A cut is a block, and where its key stands in the text of another.
+type cut struct {
+	*block
+	line, column int
+}
+
+// cutChunks returns each chunk as a parsed block, or nil where it is to be parsed as it is.
+func cutChunks(chunks [][]byte, least int) []*block {
+	c := cutter{least: least, known: map[[2]string]*block{}}
+	roots := make([]*block, len(chunks))
+	for i, chunk := range chunks {
+		if len(chunk) >= 16*least && canCut(chunk) {
+			roots[i] = c.cutChunk(chunk)
+		}
+	}
+	par.Each(len(roots)+len(c.batches), func(i int) {
+		if i >= len(roots) {
+			parseBatch(c.batches[i-len(roots)])
+		} else if roots[i] != nil {
+			roots[i].docs = readAll(strings.NewReader(roots[i].text))
+		}
+	})
+	for _, batch := range c.batches {
+		for _, b := range batch {
+			if b.docs != nil {
+				b.link(b.docs[0].Line)
+			}
+		}
+	}
+	for _, root := range roots {
+		if root != nil {
+			root.link(1)
+		}
+	}
+	return roots
+}
+
+// parseBatch gives several blocks to one parser, since making one costs as much as a few lines.
+func parseBatch(blocks []*block) {
+	texts := make([]io.Reader, len(blocks))
+	for i, b := range blocks {
+		texts[i] = strings.NewReader(b.text)
+	}
+	if docs := readAll(io.MultiReader(texts...)); len(docs) == len(blocks) {
+		for i, b := range blocks {
+			b.docs = docs[i : i+1]
+		}
+	}
+}
+
+// readAll returns the root of each document, or none if there is an error.
+func readAll(text io.Reader) (roots []*lib.Node) {
+	loader, err := lib.NewLoader(text)
+	for err == nil {
+		var doc lib.Node
+		err = loader.Load(&doc)
+		roots = append(roots, doc.Content...)
+	}
+	if !errors.Is(err, io.EOF) {
+		return nil
+	}
+	return roots
+}
+
+// link puts a cutNode under each key that a block was cut from, and numbers
+// the lines as if no block had been cut, and the line first were line 1.
+func (b *block) link(first int) {
+	cuts, skipped, sound := b.cuts, 0, true
+	var visit func(n *lib.Node)
+	visit = func(n *lib.Node) {
+		sound = sound && n.Anchor == "" // It could be meant for an alias in another block.
+		n.Line += skipped - first + 1
+		for i := 0; i < len(n.Content); i++ {
+			key := n.Content[i]
+			isCut := len(cuts) > 0 && key.Line-first+1 == cuts[0].line && key.Column == cuts[0].column &&
+				n.Kind == lib.MappingNode && n.Style&lib.FlowStyle == 0 && i%2 == 0
+			if visit(key); isCut {
+				i++
+				value := cuts[0].value()
+				sound = sound && isAbsent(n.Content[i]) && value != nil
+				*n.Content[i] = lib.Node{Kind: cutNode, Line: key.Line, Column: key.Column, Alias: value}
+				skipped, cuts = skipped+cuts[0].lines, cuts[1:]
+			}
+		}
+	}
+	for _, doc := range b.docs {
+		visit(doc)
+	}
+	if !sound || len(cuts) > 0 {
+		b.docs = nil
+	}
+}
+
+// value returns what stands under the key of blockHead, or nil.
+func (b *block) value() *lib.Node {
+	if b.docs == nil || len(b.docs[0].Content) != 2 || isAbsent(b.docs[0].Content[1]) {
+		return nil
+	}
+	return b.docs[0].Content[1]
+}
+
+func isAbsent(n *lib.Node) bool {
+	return n.Kind == lib.ScalarNode && n.Value == "" && n.Style == 0 && n.Anchor == ""
+}

@@ -4,7 +4,6 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
-	"runtime/metrics"
 )
 
 // A build keeps most of what it allocates until it exits, so collecting early
@@ -12,7 +11,7 @@ import (
 // firstHeap, and then four times what is live, until that would pass roomyHeap;
 // from there on it may grow by half.
 const (
-	firstHeap = 64 << 20
+	firstHeap = 128 << 20
 	roomyHeap = 640 << 20
 	// The runtime's least goal is this much for each 100 percent.
 	leastGoal = 4 << 20
@@ -27,13 +26,13 @@ func tuneCollector() {
 }
 
 // pace sets the growth that the collector allows, and sets it anew after the next collection.
-func pace(percent int) {
-	debug.SetGCPercent(percent)
+func pace(percent uint64) {
+	debug.SetGCPercent(int(percent))
 	runtime.AddCleanup(new(*byte), func(struct{}) {
-		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		metrics.Read(sample)
-		live := max(sample[0].Value.Uint64(), leastGoal)
+		var stats runtime.MemStats
+		runtime.ReadMemStats(&stats)
+		live := max(stats.NextGC*100/(100+percent), leastGoal)
 		goal := max(firstHeap, min(4*live, roomyHeap), live+live/2)
-		pace(int((goal - live) * 100 / live))
+		pace((goal - live) * 100 / live)
 	}, struct{}{})
 }

@@ -10,5 +10,5 @@ import (
 func main() {
 	tuneCollector()
 	warmHeap()
-	os.Exit(cli.Main(expectInput))
+	os.Exit(cli.Main())
 }

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"runtime"
-	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -10,40 +8,43 @@ import (
 
 // A quarter of a build's time would go to the kernel's handing out fresh memory
 // 4 KiB at a time, and most kernels use huge pages only where they are asked to.
-// All that follows is advice: it changes no content, and may fail without harm.
+// One can ask only for memory that is mapped, and the runtime maps its heap a
+// little at a time. A goroutine's stack, though, is taken from the heap and goes
+// back to it without a collection. So one goroutine gets a huge stack that it
+// never touches, asks for huge pages there, and ends.
+//
+// All of this is advice: it changes no content, and may fail without harm.
 
-const (
-	// heapStep is how much the runtime maps at a time, at a multiple of that size.
-	heapStep = 4 << 20
-	// Below this much input the collection that expectInput needs costs more than it saves.
-	largeInput = 192 << 10
-	// heapPerByte is about the most that a byte of YAML allocates on its way through a build.
-	heapPerByte = 128
-)
+// heapStep is how much the runtime maps at a time, at a multiple of that size.
+const heapStep = 4 << 20
 
-// warmHeap has another core fetch the pages of the heap that is mapped but not yet used.
+// warmHeap has another core prepare the memory that the first collection leaves room for.
 func warmHeap() {
-	fresh := make([]byte, 64<<10) // So large an object comes from the unused end.
+	fresh := make([]byte, 64<<10) // So large an object comes from the unused end, and starts a page.
 	go func() {
 		start := uintptr(unsafe.Pointer(&fresh[0]))
-		for _, advice := range [...]uintptr{unix.MADV_HUGEPAGE, unix.MADV_POPULATE_WRITE} {
-			_, _, _ = unix.Syscall(unix.SYS_MADVISE, start, heapStep-start%heapStep, advice)
+		if !isCapped(unix.RLIMIT_AS) && !isCapped(unix.RLIMIT_DATA) {
+			adviseUpToStack(start, false)
 		}
+		go advise(start, start+heapStep-start%heapStep, unix.MADV_POPULATE_WRITE)
 	}()
 }
 
-var reserveOnce sync.Once
-
-// expectInput is told how many bytes a build is about to parse. For a large one it
-// takes a block that it never touches, asks for huge pages there, and gives it back to the heap.
-func expectInput(size int64) {
-	if size < largeInput || isCapped(unix.RLIMIT_AS) || isCapped(unix.RLIMIT_DATA) {
-		return
+//go:noinline
+func adviseUpToStack(start uintptr, never bool) {
+	if never {
+		hugeResult()
 	}
-	reserveOnce.Do(func() {
-		_ = unix.Madvise(make([]byte, min(size*heapPerByte, roomyHeap)), unix.MADV_HUGEPAGE)
-		runtime.GC()
-	})
+	advise(start, uintptr(unsafe.Pointer(&never)), unix.MADV_HUGEPAGE)
+}
+
+// hugeResult is never called. Its caller's frame has room for the result, and so needs a stack of firstHeap.
+//
+//go:noinline
+func hugeResult() (_ [firstHeap - heapStep]byte) { return }
+
+func advise(start, end, advice uintptr) {
+	_, _, _ = unix.Syscall(unix.SYS_MADVISE, start, end-start, advice)
 }
 
 // isCapped reports whether a limit is set that counts memory which is mapped and never used.

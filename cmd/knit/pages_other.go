@@ -3,5 +3,3 @@
 package main
 
 func warmHeap() {}
-
-func expectInput(int64) {}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -24,6 +25,7 @@ type Folder struct {
 	Resources, Components                []Entry
 	Generators, Transformers, Validators []Entry
 
+	all     []*Entry
 	session *Session
 	program par.Memo[struct{}, *program]
 	layers  par.Memo[layerKey, *layer]
@@ -34,15 +36,8 @@ type Folder struct {
 }
 
 // Entries returns all of the folder's entries, in the order that a build takes them.
-func (f *Folder) Entries() []*Entry {
-	var all []*Entry
-	for _, entries := range [...][]Entry{f.Resources, f.Generators, f.Components, f.Transformers, f.Validators} {
-		for i := range entries {
-			all = append(all, &entries[i])
-		}
-	}
-	return all
-}
+// The caller must not change the slice.
+func (f *Folder) Entries() []*Entry { return f.all }
 
 // Child returns the kustomization that a folder entry names.
 func (f *Folder) Child(e *Entry) (*Folder, error) {
@@ -163,5 +158,11 @@ func (s *Session) NewFolder(dir load.Dir, file *diag.File, k *config.Kustomizati
 	f.Generators = f.entries(k.Generators, f.findPlugin)
 	f.Transformers = f.entries(k.Transformers, f.findPlugin)
 	f.Validators = f.entries(k.Validators, f.findPlugin)
+	for _, entries := range [...][]Entry{f.Resources, f.Generators, f.Components, f.Transformers, f.Validators} {
+		for i := range entries {
+			f.all = append(f.all, &entries[i])
+		}
+	}
+	f.all = slices.Clip(f.all)
 	return f
 }

@@ -1,17 +1,11 @@
 package build
 
 import (
-	"cmp"
-	"context"
-	"runtime"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/object"
-	"github.com/knit/knit/internal/par"
-	"github.com/knit/knit/internal/remote"
 )
 
 // Limits on the tree of kustomizations.
@@ -20,9 +14,6 @@ const (
 	// MaxComponentRuns bounds components that include each other in a diamond. They are never cached, and need add no object.
 	MaxComponentRuns = 250_000
 )
-
-// smallBuild is the size of input below which waking a second core costs more than it saves.
-const smallBuild = 12 << 10
 
 // A plan is one build: the folders that its root reaches, known to have no cycle and to be within the limits.
 type plan struct {
@@ -40,83 +31,14 @@ type extent struct {
 	done                          bool
 }
 
-// Reach returns root and every kustomization below it that loads, nearest first. root may be nil.
-func (s *Session) Reach(root *Folder) []*Folder {
-	if root == nil {
-		return nil
-	}
-	all, seen := []*Folder{root}, map[*Folder]bool{root: true}
-	for start, depth := 0, 0; start < len(all) && depth <= MaxIncludeDepth && s.ctx.Err() == nil; depth++ {
-		var entries []*Entry
-		for _, f := range all[start:] {
-			entries = append(entries, slices.DeleteFunc(f.Entries(), func(e *Entry) bool { return !e.IsFolder() })...)
-		}
-		start = len(all)
-		// A folder may wait for a fetch, so there are more workers than a small machine has cores.
-		children := make([]*Folder, len(entries))
-		par.EachOn(max(runtime.GOMAXPROCS(0), remote.MaxParallel), len(entries), func(i int) { children[i], _ = s.folder(entries[i].Found.Dir()) })
-		for _, child := range children {
-			if child != nil && !seen[child] {
-				all, seen[child] = append(all, child), true
-			}
-		}
-	}
-	return all
-}
-
 func (s *Session) newPlan(root *Folder) (*plan, error) {
-	p := &plan{Session: s, folders: s.Reach(root), extents: map[*Folder]*extent{}}
-	p.prefetch()
+	p := &plan{Session: s, extents: map[*Folder]*extent{}}
+	p.workers = s.prefetch(root)
+	p.folders = s.below(root)
 	if err := s.ctx.Err(); err != nil {
 		return nil, err
 	}
 	return p, p.measure(root, nil)
-}
-
-type expectKey struct{}
-
-// Expecting returns a context whose sessions tell expect how many bytes they are about to parse, so that a program can prepare its heap.
-func Expecting(ctx context.Context, expect func(size int64)) context.Context {
-	return context.WithValue(ctx, expectKey{}, expect)
-}
-
-// announce returns the entries of the files that folders list, and their size, which it also tells of.
-func (s *Session) announce(folders []*Folder) (files []*Entry, size int64) {
-	for _, f := range folders {
-		// A layer's own steps cost as much as a small file, and so does a patch.
-		size += int64(len(f.File.Text) + (3+len(f.Config.Patches))<<9)
-		for _, e := range f.Entries() {
-			if e.isFile() {
-				files, size = append(files, e), size+e.Found.Size
-			}
-		}
-	}
-	if expect, ok := s.ctx.Value(expectKey{}).(func(int64)); ok {
-		expect(size)
-	}
-	return files, size
-}
-
-// prefetch fills the caches on all cores. Errors stay there until evaluation meets them, in order.
-func (p *plan) prefetch() {
-	files, size := p.announce(p.folders)
-	if p.workers = runtime.GOMAXPROCS(0); size < smallBuild {
-		p.workers = 1
-	}
-	// The largest go first, so that no core is left with one at the end.
-	slices.SortStableFunc(files, func(a, b *Entry) int { return cmp.Compare(b.Found.Size>>14, a.Found.Size>>14) })
-	var documents atomic.Int64
-	par.EachOn(p.workers, len(files)+len(p.folders), func(i int) {
-		switch {
-		case documents.Load() > object.MaxObjects: // The build is about to be refused.
-		case i >= len(files):
-			_, _ = p.folders[i-len(files)].load()
-		default:
-			if parsed, err := p.parse(files[i].Found, files[i].At); err == nil {
-				documents.Add(int64(len(parsed.docs)))
-			}
-		}
-	})
 }
 
 // measure finds the extent of a folder that chain leads to. It leaves other errors to evaluation.
@@ -151,11 +73,12 @@ func (p *plan) measure(f *Folder, chain []*Entry) error {
 	return nil
 }
 
-func (p *plan) loaded(e *Entry) *Folder {
+// loaded returns the kustomization that an entry names, or nil if there is none that loads.
+func (s *Session) loaded(e *Entry) *Folder {
 	if !e.IsFolder() {
 		return nil
 	}
-	child, _ := p.folder(e.Found.Dir())
+	child, _ := s.folder(e.Found.Dir())
 	return child
 }
 

@@ -109,15 +109,11 @@ func (s *Session) BuildFolder(root *Folder) (*Result, error) {
 func (s *Session) BuildEach(paths []string, done func(i int, result *Result, err error)) {
 	roots, errs := par.Map(paths, s.Open)
 	reached, _ := par.Map(roots, func(root *Folder) ([]*Folder, error) { return s.Reach(root), nil })
-	var all []*Folder
 	for _, folders := range reached {
 		for _, f := range folders {
-			if f.pending.Add(1) == 1 {
-				all = append(all, f)
-			}
+			f.pending.Add(1)
 		}
 	}
-	s.announce(all)
 	par.Each(len(paths), func(i int) {
 		if errs[i] != nil {
 			done(i, nil, errs[i])

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"github.com/knit/knit/internal/build"
 	"github.com/knit/knit/internal/diag"
 )
 
@@ -23,9 +22,8 @@ const (
 )
 
 // Main runs the command that the process's arguments ask for, and returns its exit status.
-// expect is told how many bytes a build is about to parse.
-func Main(expect func(size int64)) int {
-	ctx := build.Expecting(newProcessContext(), expect)
+func Main() int {
+	ctx := newProcessContext()
 	root := newRoot(os.Args[1:])
 	cmd, err := root.ExecuteContextC(ctx)
 	switch {

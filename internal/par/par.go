@@ -25,16 +25,11 @@ func EachOn(workers, n int, do func(i int)) {
 	var (
 		next    atomic.Int64
 		pending sync.WaitGroup
-		resume  atomic.Pointer[func()]
+		fault   relay
 	)
 	call := func(i int) {
 		defer pending.Done()
-		defer func() {
-			if cause := recover(); cause != nil {
-				again := func() { panic(cause) }
-				resume.CompareAndSwap(nil, &again)
-			}
-		}()
+		defer fault.catch()
 		do(i)
 	}
 	work := func() {
@@ -50,7 +45,22 @@ func EachOn(workers, n int, do func(i int)) {
 	}
 	work()
 	pending.Wait()
-	if again := resume.Load(); again != nil {
+	fault.resume()
+}
+
+// A relay carries the first panic of any worker to the goroutine that waits for them.
+type relay struct{ again atomic.Pointer[func()] }
+
+// catch must be deferred.
+func (r *relay) catch() {
+	if cause := recover(); cause != nil {
+		again := func() { panic(cause) }
+		r.again.CompareAndSwap(nil, &again)
+	}
+}
+
+func (r *relay) resume() {
+	if again := r.again.Load(); again != nil {
 		(*again)()
 	}
 }

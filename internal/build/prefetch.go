@@ -1,0 +1,110 @@
+package build
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/knit/knit/internal/object"
+	"github.com/knit/knit/internal/par"
+	"github.com/knit/knit/internal/remote"
+)
+
+const (
+	// smallBuild is the size of input below which waking a second core costs more than it saves.
+	smallBuild = 12 << 10
+	// Loading that takes longer than slowLoad may be waiting for fetches, and gets more workers than a small machine has cores.
+	slowLoad = 10 * time.Millisecond
+)
+
+// Reach returns root and every kustomization below it that loads, nearest first. root may be nil.
+func (s *Session) Reach(root *Folder) []*Folder {
+	if root == nil {
+		return nil
+	}
+	s.explore(root, func(*par.Crew, *Folder) {})
+	return s.below(root)
+}
+
+// below is Reach on one core, for folders that are in the cache.
+func (s *Session) below(root *Folder) []*Folder {
+	all, seen := []*Folder{root}, map[*Folder]bool{root: true}
+	for start, depth := 0, 0; start < len(all) && depth <= MaxIncludeDepth && s.ctx.Err() == nil; depth++ {
+		level := all[start:]
+		start = len(all)
+		for _, f := range level {
+			for _, e := range f.Entries() {
+				if child := s.loaded(e); child != nil && !seen[child] {
+					all, seen[child] = append(all, child), true
+				}
+			}
+		}
+	}
+	return all
+}
+
+// explore loads the kustomizations that root reaches, and hands each to found, which may give the crew more to do.
+func (s *Session) explore(root *Folder, found func(*par.Crew, *Folder)) {
+	crew := par.NewCrew()
+	defer time.AfterFunc(slowLoad, func() { crew.Allow(remote.MaxParallel) }).Stop()
+	var seen sync.Map
+	var visit func(f *Folder, depth int)
+	visit = func(f *Folder, depth int) {
+		if _, again := seen.LoadOrStore(f, true); again || f == nil || depth > MaxIncludeDepth || s.ctx.Err() != nil {
+			return
+		}
+		for _, e := range f.Entries() {
+			if e.IsFolder() {
+				crew.Add(func() { visit(s.loaded(e), depth+1) })
+			}
+		}
+		found(crew, f)
+	}
+	visit(root, 0)
+	crew.Wait()
+}
+
+// prefetch fills the caches for a build of root, and returns how many cores its size is worth.
+// Errors stay in the caches until evaluation meets them, in order.
+func (s *Session) prefetch(root *Folder) (workers int) {
+	var size, documents atomic.Int64
+	worth := func(size int64) int {
+		if size < smallBuild {
+			return 1
+		}
+		return runtime.GOMAXPROCS(0)
+	}
+	s.explore(root, func(crew *par.Crew, f *Folder) {
+		crew.Allow(worth(size.Add(f.size())))
+		crew.Add(func() { _, _ = f.load() })
+		for _, e := range f.Entries() {
+			if !e.isFile() {
+				continue
+			}
+			crew.Add(func() {
+				if documents.Load() > object.MaxObjects {
+					return // The build is about to be refused.
+				}
+				if parsed, err := s.parse(e.Found, e.At); err == nil {
+					documents.Add(int64(len(parsed.docs)))
+				}
+			})
+		}
+	})
+	return worth(size.Load())
+}
+
+// size returns about how many bytes of YAML the folder's own work amounts to.
+func (f *Folder) size() int64 {
+	// A layer's steps cost as much as a small file, and so do a patch and another folder.
+	size := int64(len(f.File.Text) + (3+len(f.Config.Patches))<<9)
+	for _, e := range f.Entries() {
+		if e.isFile() {
+			size += e.Found.Size
+		} else {
+			size += 2 << 10
+		}
+	}
+	return size
+}

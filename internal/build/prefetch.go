@@ -54,14 +54,19 @@ func (s *Session) explore(root *Folder, found func(*par.Crew, *Folder)) {
 		if _, again := seen.LoadOrStore(f, true); again || f == nil || depth > MaxIncludeDepth || s.ctx.Err() != nil {
 			return
 		}
+		var own *Entry // In a chain of layers each waits for the one before, so it must not wait in the queue too.
 		for _, e := range f.Entries() {
-			if e.IsFolder() {
+			if e.IsFolder() && own == nil {
+				own = e
+			} else if e.IsFolder() {
 				crew.Add(func() { visit(s.loaded(e), depth+1) })
 			}
 		}
-		found(crew, f)
+		if found(crew, f); own != nil {
+			visit(s.loaded(own), depth+1)
+		}
 	}
-	visit(root, 0)
+	crew.Add(func() { visit(root, 0) })
 	crew.Wait()
 }
 

@@ -22,28 +22,21 @@ func (a affix) apply(s *object.Set, table schema.Table) error {
 	walk := schema.Walk{Create: true, At: a.text.At, Change: func(old *tree.Node) (*tree.Node, error) {
 		return old.WithText(prefix+old.Str()+suffix, a.text.At), scalarOnly(old)
 	}}
-	fieldsOf := table.Finder()
-	for slot, o := range s.All() {
+	return s.Update(table, func(_ int, o *object.Object, fieldsOf schema.Finder) (change object.Change, err error) {
 		original := o.OriginalType()
-		if nameIsFixed(original) {
-			continue
+		if change.Root = o.Root; nameIsFixed(original) {
+			return change, nil
 		}
-		change := object.Change{Root: o.Root}
 		for _, f := range fieldsOf(original) {
 			if f.Path == "metadata/name" && a.text.Text != "" {
 				change.Record, change.Prefix, change.Suffix = true, prefix, suffix
 			}
-			if !f.Matches(o.GVK) {
-				continue
-			}
-			var err error
-			if change.Root, err = walk.Apply(change.Root, f); err != nil {
-				return s.Blame(o, err)
+			if f.Matches(o.GVK) && err == nil {
+				change.Root, err = walk.Apply(change.Root, f)
 			}
 		}
-		s.Apply(slot, change)
-	}
-	return nil
+		return change, err
+	})
 }
 
 // nameIsFixed reports whether Kubernetes gives the name of such an object a meaning that an affix would break.

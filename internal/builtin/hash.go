@@ -7,6 +7,7 @@ import (
 
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/object"
+	"github.com/knit/knit/internal/schema"
 	"github.com/knit/knit/internal/tree"
 	"github.com/knit/knit/internal/yaml"
 )
@@ -14,13 +15,13 @@ import (
 // AddHashes ends the name of each object that is marked for it with a hash of its content.
 func AddHashes(s *object.Set, at diag.Pos) {
 	s.Begin(object.OpHash, at)
-	for slot, o := range s.All() {
-		if o.Hashed {
-			old := o.Root.Get("metadata", "name")
-			name := old.WithString(o.Name+"-"+contentHash(o), o.Pos())
-			s.Apply(slot, object.Change{Root: o.Root.WithIn(name, "metadata", "name"), Record: true})
+	_ = s.Update(nil, func(_ int, o *object.Object, _ schema.Finder) (object.Change, error) { // It never fails.
+		if !o.Hashed {
+			return object.Change{Root: o.Root}, nil
 		}
-	}
+		name := o.Root.Get("metadata", "name").WithString(o.Name+"-"+contentHash(o), o.Pos())
+		return object.Change{Root: o.Root.WithIn(name, "metadata", "name"), Record: true}, nil
+	})
 }
 
 func contentHash(o *object.Object) string {

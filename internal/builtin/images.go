@@ -16,26 +16,41 @@ import (
 type images []config.Image
 
 func (entries images) apply(s *object.Set, table schema.Table) error {
-	// One walk finds every image, so that an entry visits only the objects that it matches.
-	index := imageIndex{map[string][]int{}, map[string][]string{}}
+	var index imageIndex
 	fieldsOf := table.Finder()
 	for i, entry := range entries {
 		s.Begin(object.OpImages, entry.At)
+		var err error
 		if i == 0 {
-			for slot, o := range s.All() {
-				if err := visitImages(s, slot, fieldsOf(o.GVK), func(image *tree.Node) *tree.Node {
-					index.add(image.Text, slot)
-					return image
-				}); err != nil {
-					return err
-				}
-			}
+			index, err = indexImages(s, table)
 		}
-		if err := applyImage(s, entry, index, fieldsOf); err != nil {
+		if err == nil {
+			err = applyImage(s, entry, index, fieldsOf)
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// indexImages finds every image in one walk, so that an entry visits only the objects that it matches.
+func indexImages(s *object.Set, table schema.Table) (imageIndex, error) {
+	found := make([][]string, s.Slots())
+	err := s.Update(table, func(slot int, o *object.Object, fieldsOf schema.Finder) (object.Change, error) {
+		root, err := rewriteImages(o, fieldsOf(o.GVK), func(image *tree.Node) *tree.Node {
+			found[slot] = append(found[slot], image.Text)
+			return image
+		})
+		return object.Change{Root: root}, err
+	})
+	index := imageIndex{map[string][]int{}, map[string][]string{}}
+	for slot, images := range found {
+		for _, image := range images {
+			index.add(image, slot)
+		}
+	}
+	return index, err
 }
 
 // An imageIndex is the images that objects have.
@@ -64,7 +79,7 @@ func (x imageIndex) near(name string) iter.Seq[string] {
 	return slices.Values(x.byWord[last])
 }
 
-func applyImage(s *object.Set, entry config.Image, index imageIndex, fieldsOf func(schema.GVK) []schema.Field) error {
+func applyImage(s *object.Set, entry config.Image, index imageIndex, fieldsOf schema.Finder) error {
 	matches := imageMatcher(entry.Name.Text)
 	renamed := map[string]string{}
 	var slots []int
@@ -79,26 +94,28 @@ func applyImage(s *object.Set, entry config.Image, index imageIndex, fieldsOf fu
 	s.Found(len(slots))
 	at := entry.NewTag.At.Or(entry.Digest.At).Or(entry.NewName.At).Or(entry.At)
 	for _, slot := range slots {
-		if err := visitImages(s, slot, fieldsOf(s.At(slot).GVK), func(image *tree.Node) *tree.Node {
+		o := s.At(slot)
+		root, err := rewriteImages(o, fieldsOf(o.GVK), func(image *tree.Node) *tree.Node {
 			text, ok := renamed[image.Text]
 			if !ok {
 				return image
 			}
 			index.add(text, slot)
 			return image.WithString(text, at)
-		}); err != nil {
-			return err
+		})
+		if err != nil {
+			return s.Blame(o, err)
 		}
+		s.Put(slot, root)
 	}
 	return nil
 }
 
-// visitImages rewrites each image of an object once: those of any `containers`
+// rewriteImages rewrites each image of an object once: those of any `containers`
 // or `initContainers` list at any depth, and those that field specs lead to.
-func visitImages(s *object.Set, slot int, fields []schema.Field, change func(*tree.Node) *tree.Node) error {
-	o := s.At(slot)
+func rewriteImages(o *object.Object, fields []schema.Field, change func(*tree.Node) *tree.Node) (root *tree.Node, err error) {
 	if o.Kind == "CustomResourceDefinition" {
-		return nil
+		return o.Root, nil
 	}
 	// A custom resource may use these keys for something else.
 	lenient := !schema.IsBuiltin(o.Group)
@@ -116,27 +133,23 @@ func visitImages(s *object.Set, slot int, fields []schema.Field, change func(*tr
 		}
 		return changed, nil
 	}
-	var anywhere func(string, *tree.Node) (*tree.Node, error)
-	anywhere = func(key string, n *tree.Node) (*tree.Node, error) {
-		if n.IsScalar() {
-			return n, nil
+	if root, err = rewriteContainers(o.Root, "", once); err != nil {
+		return nil, err
+	}
+	return walkAll(root, fields, schema.Walk{Lenient: lenient, Change: once})
+}
+
+// rewriteContainers changes the image of each container in n, which is the value of key.
+func rewriteContainers(n *tree.Node, key string, change func(*tree.Node) (*tree.Node, error)) (*tree.Node, error) {
+	isContainers := n.Kind == tree.List && (key == "containers" || key == "initContainers")
+	return n.TryRewrite(func(key string, child *tree.Node) (_ *tree.Node, err error) {
+		if child.IsScalar() {
+			return child, nil
 		}
-		n, err := n.TryRewrite(anywhere)
-		if err != nil || n.Kind != tree.List || key != "containers" && key != "initContainers" {
-			return n, err
+		if child, err = rewriteContainers(child, key, change); err != nil || !isContainers {
+			return child, err
 		}
-		return n.TryRewrite(func(_ string, container *tree.Node) (*tree.Node, error) {
-			image, err := once(container.Get("image"))
-			return container.With("image", image), err
-		})
-	}
-	root, err := anywhere("", o.Root)
-	if err == nil {
-		root, err = walkAll(root, fields, schema.Walk{Lenient: lenient, Change: once})
-	}
-	if err != nil {
-		return s.Blame(o, err)
-	}
-	s.Put(slot, root)
-	return nil
+		image, err := change(child.Get("image"))
+		return child.With("image", image), err
+	})
 }

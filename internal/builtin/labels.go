@@ -77,8 +77,10 @@ func (p pairs) apply(s *object.Set, table schema.Table) error {
 		}
 		return withPairs(old, all.Fields), nil
 	}}
-	fieldsOf := table.Finder()
-	return s.Update(func(o *object.Object) (*tree.Node, error) { return walkAll(o.Root, fieldsOf(o.GVK), walk) })
+	return s.Update(table, func(_ int, o *object.Object, fieldsOf schema.Finder) (object.Change, error) {
+		root, err := walkAll(o.Root, fieldsOf(o.GVK), walk)
+		return object.Change{Root: root}, err
+	})
 }
 
 // withPairs returns m with fields set. Those that it holds already stay as they were written.

@@ -21,16 +21,14 @@ const (
 
 func (ns namespace) apply(s *object.Set, table schema.Table) error {
 	s.Begin(object.OpNamespace, ns.value.At)
-	fieldsOf := table.Finder()
-	for slot, o := range s.All() {
+	if err := s.Update(table, func(_ int, o *object.Object, fieldsOf schema.Finder) (object.Change, error) {
 		if o.FromChart && (o.Cluster || o.Pinned && o.Namespace != "") {
-			continue
+			return object.Change{Root: o.Root}, nil
 		}
 		root, err := ns.move(o, fieldsOf(o.GVK))
-		if err != nil {
-			return s.Blame(o, err)
-		}
-		s.Apply(slot, object.Change{Root: root, Record: true})
+		return object.Change{Root: root, Record: true}, err
+	}); err != nil {
+		return err
 	}
 	return s.CheckDistinct()
 }

@@ -48,7 +48,7 @@ func (entries replicas) apply(s *object.Set, table schema.Table) error {
 	return nil
 }
 
-func noWorkload(s *object.Set, entry config.Replica, fieldsOf func(schema.GVK) []schema.Field) error {
+func noWorkload(s *object.Set, entry config.Replica, fieldsOf schema.Finder) error {
 	var names, otherKinds []string
 	for _, o := range s.All() {
 		if len(fieldsOf(o.GVK)) > 0 {

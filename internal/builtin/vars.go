@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/knit/knit/internal/config"
 	"github.com/knit/knit/internal/diag"
@@ -47,7 +48,7 @@ func BindVar(s *object.Set, v *config.Var) error {
 type variable struct {
 	value *tree.Node // nil for a map or a list, which is never substituted
 	at    diag.Pos
-	used  bool
+	used  atomic.Bool
 }
 
 type variables map[string]*variable
@@ -59,13 +60,15 @@ func SubstituteVars(s *object.Set, vars []*config.Var, table schema.Table) (diag
 		return nil, err
 	}
 	s.Begin(object.OpVars, vars[0].At)
-	fieldsOf := table.Finder()
-	if err := s.Update(func(o *object.Object) (*tree.Node, error) { return values.substitute(o, fieldsOf(o.GVK)) }); err != nil {
+	if err := s.Update(table, func(_ int, o *object.Object, fieldsOf schema.Finder) (object.Change, error) {
+		root, err := values.substitute(o, fieldsOf(o.GVK))
+		return object.Change{Root: root}, err
+	}); err != nil {
 		return nil, err
 	}
 	var notices diag.List
 	for _, v := range vars {
-		if !values[v.Name.Text].used {
+		if !values[v.Name.Text].used.Load() {
 			notices = append(notices, diag.Noticef(v.At, RuleUnusedVar, "the var %s is never substituted", v.Name.Quote()))
 		}
 	}
@@ -196,7 +199,8 @@ func (values variables) expand(n *tree.Node) *tree.Node {
 			out.WriteString("$(" + name + ")")
 		default:
 			v := values[name]
-			if v.used, at, rest = true, v.at, tail; n.Text == "$("+name+")" && v.value.Kind != tree.String {
+			v.used.Store(true)
+			if at, rest = v.at, tail; n.Text == "$("+name+")" && v.value.Kind != tree.String {
 				return tree.NewPlain(v.value.Text, at)
 			}
 			out.WriteString(v.value.Text)

@@ -15,7 +15,7 @@ func (s *Set) Arrange(keys []ID) {
 	for _, o := range s.All() {
 		byKey[o.Key()] = o
 	}
-	s.slots, s.keys, s.renamed, s.index, s.snapshot = make([]*Object, len(keys)), map[ID]int{}, nil, index{}, nil
+	s.slots, s.keys, s.renamed, s.index, s.snapshot = make([]*Object, len(keys)), map[uint64]int{}, nil, index{}, nil
 	for slot, key := range keys {
 		s.slots[slot], s.renamed = byKey[key], append(s.renamed, slot)
 		delete(byKey, key)

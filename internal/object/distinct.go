@@ -9,21 +9,23 @@ import (
 
 // claim enters an object's identity, unless another has it.
 func (s *Set) claim(slot int, o *Object) error {
-	key := o.Key()
-	if other, known := s.keys[key]; known && other != slot && s.slots[other] != nil && s.slots[other].Key() == key {
+	if other, known := s.keys[o.hash]; known && other != slot && s.slots[other] != nil && s.slots[other].Key() == o.Key() {
 		if other > slot {
 			return duplicate(o, s.slots[other])
 		}
 		return duplicate(s.slots[other], o)
 	}
-	s.keys[key] = slot
+	s.keys[o.hash] = slot
 	return nil
 }
 
 // CheckDistinct returns an error if two objects have one identity.
 func (s *Set) CheckDistinct() (first error) {
-	if len(s.renamed) >= len(s.slots) && len(s.renamed) > 0 {
-		s.keys, s.renamed = make(map[ID]int, len(s.slots)), s.renamed[:0]
+	if len(s.renamed) == 0 {
+		return nil
+	}
+	if len(s.renamed) >= len(s.slots) {
+		s.keys, s.renamed = make(map[uint64]int, len(s.slots)), s.renamed[:0]
 		for slot := range s.All() {
 			s.renamed = append(s.renamed, slot)
 		}

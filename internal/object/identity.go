@@ -1,6 +1,7 @@
 package object
 
 import (
+	"hash/maphash"
 	"iter"
 
 	"github.com/knit/knit/internal/schema"
@@ -39,6 +40,17 @@ type Identity struct {
 	Original *Past  // the oldest that is Recorded, or nil
 	Prefixes *Affix // outermost first
 	Suffixes *Affix
+
+	first *Object // the revision that brought the object into the build
+	hash  uint64  // of the Key, since every layer that includes the object looks that up
+}
+
+var keySeed = maphash.MakeSeed()
+
+// set gives a new Identity its ID and its scope.
+func (id *Identity) set(to ID, cluster bool) {
+	id.ID, id.Cluster = to, cluster
+	id.hash = maphash.Comparable(keySeed, id.Key())
 }
 
 // A Past is an earlier kind, name and effective namespace of an object.
@@ -106,8 +118,12 @@ func (id *Identity) Had(test func(kind, name, space string) bool) bool {
 
 // noted returns a copy of the identity with the current one added to its past.
 func (id *Identity) noted(record bool) *Identity {
-	next := *id
-	next.Past = &Past{Kind: id.Kind, Name: id.Name, Space: id.Space(), Older: id.Past}
+	both := &struct {
+		Identity
+		past Past
+	}{*id, Past{Kind: id.Kind, Name: id.Name, Space: id.Space(), Older: id.Past}}
+	next := &both.Identity
+	next.Past = &both.past
 	if p := id.Past; p != nil && p.Kind == id.Kind && p.Name == id.Name && p.Space == id.Space() {
 		*next.Past = *p
 	}
@@ -116,5 +132,5 @@ func (id *Identity) noted(record bool) *Identity {
 			next.Original = next.Past
 		}
 	}
-	return &next
+	return next
 }

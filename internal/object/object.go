@@ -125,12 +125,7 @@ func (o *Object) History() iter.Seq[*Object] {
 }
 
 // First returns the revision that brought the object into the build.
-func (o *Object) First() *Object {
-	for o.Prev != nil {
-		o = o.Prev
-	}
-	return o
-}
+func (o *Object) First() *Object { return o.first }
 
 // Pos returns where the object was written or generated.
 func (o *Object) Pos() diag.Pos {

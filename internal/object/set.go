@@ -6,7 +6,6 @@ import (
 
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/schema"
-	"github.com/knit/knit/internal/tree"
 )
 
 // MaxObjects is the most objects that one build may hold.
@@ -23,16 +22,16 @@ type Set struct {
 	Vars map[string]bool
 
 	schema   schema.Schema
-	slots    []*Object  // nil where one was deleted
-	keys     map[ID]int // the slot of each identity, among others that have gone stale
-	renamed  []int      // slots that keys has yet to hear of
+	slots    []*Object      // nil where one was deleted
+	keys     map[uint64]int // the slot of each identity's hash, among others that have gone stale
+	renamed  []int          // slots that keys has yet to hear of
 	index    index
 	snapshot []*Object
 }
 
 // NewSet returns a set that starts from objects, whose history it does not add to.
 func NewSet(layer *Layer, s schema.Schema, objects []*Object) *Set {
-	set := &Set{Layer: layer, schema: s, slots: slices.Clone(objects), keys: map[ID]int{}}
+	set := &Set{Layer: layer, schema: s, slots: slices.Clone(objects), keys: map[uint64]int{}}
 	for slot := range objects {
 		set.renamed = append(set.renamed, slot)
 	}
@@ -57,7 +56,8 @@ func (s *Set) scoped(o *Object) *Object {
 		return o
 	}
 	copied, identity := *o, *o.Identity
-	identity.Cluster, copied.Identity = !o.Cluster, &identity
+	identity.set(o.ID, !o.Cluster)
+	copied.Identity = &identity
 	return &copied
 }
 
@@ -67,6 +67,9 @@ func (s *Set) Begin(op Op, at diag.Pos) *Step {
 	s.Layer.Steps = append(s.Layer.Steps, s.Step)
 	return s.Step
 }
+
+// Slots returns the number of slots, with those of deleted objects.
+func (s *Set) Slots() int { return len(s.slots) }
 
 // At returns the object in a slot, or nil if it has been deleted.
 func (s *Set) At(slot int) *Object { return s.slots[slot] }
@@ -93,14 +96,15 @@ func (s *Set) Objects() []*Object {
 // Add appends a new object, of which it needs the Root, and keeps the Origin and Marks.
 func (s *Set) Add(o Object) error {
 	id := IDOf(o.Root)
-	o.Identity, o.Step = &Identity{ID: id, Cluster: s.schema.ClusterScoped(id.GVK)}, s.Step
+	o.Identity, o.Step = &Identity{first: &o}, s.Step
+	o.set(id, s.schema.ClusterScoped(id.GVK))
 	return s.append(&o)
 }
 
 // Include appends the objects of a base.
 func (s *Set) Include(objects []*Object) error {
 	if len(s.slots) == 0 {
-		s.slots, s.keys = make([]*Object, 0, len(objects)+8), make(map[ID]int, len(objects))
+		s.slots, s.keys = make([]*Object, 0, len(objects)+8), make(map[uint64]int, len(objects)+8)
 	}
 	revisions := make([]Object, len(objects))
 	for i, o := range objects {
@@ -132,78 +136,4 @@ func (s *Set) append(o *Object) error {
 func TooMany(at diag.Pos) error {
 	return diag.Errorf(at, "the build would hold more than %d objects, which is the limit", MaxObjects).
 		WithHelp("a base is built once for each path that leads to it, so shared bases multiply")
-}
-
-// A Change is what a step does to one object.
-type Change struct {
-	Root *tree.Node // nil, or an empty map, deletes the object
-	// Record notes the identity first, even if Root keeps it. See Past.Recorded.
-	Record         bool
-	Prefix, Suffix string
-	// Also alters the marks, origin or vars of the new revision.
-	Also func(*Object)
-}
-
-// Put gives the object in a slot a new root.
-func (s *Set) Put(slot int, root *tree.Node) { s.Apply(slot, Change{Root: root}) }
-
-// Apply makes a new revision of the object in a slot, unless nothing changes.
-func (s *Set) Apply(slot int, c Change) {
-	old := s.slots[slot]
-	if c.Root != old.Root {
-		s.Step.Changed++
-	} else if !c.Record && c.Also == nil {
-		return
-	}
-	if c.Root.IsEmpty() {
-		s.put(slot, nil)
-		return
-	}
-	o := *old
-	o.Root, o.Step, o.Prev = c.Root, s.Step, old
-	if id := IDOf(o.Root); c.Record || id != old.ID {
-		o.Identity = old.noted(c.Record)
-		if o.ID = id; id.GVK != old.GVK {
-			o.Cluster = s.schema.ClusterScoped(id.GVK)
-		}
-		if c.Prefix != "" {
-			o.Prefixes = &Affix{c.Prefix, old.Prefixes}
-		}
-		if c.Suffix != "" {
-			o.Suffixes = &Affix{c.Suffix, old.Suffixes}
-		}
-	}
-	if c.Also != nil {
-		c.Also(&o)
-	}
-	s.put(slot, &o)
-}
-
-func (s *Set) put(slot int, o *Object) {
-	old := s.slots[slot]
-	s.slots[slot], s.snapshot = o, nil
-	if o == nil {
-		return
-	}
-	if o.Identity != old.Identity && o.Key() != old.Key() {
-		s.renamed = append(s.renamed, slot)
-	}
-	s.index.add(slot, old, o)
-}
-
-// Update puts what change returns in place of each object's root.
-func (s *Set) Update(change func(o *Object) (*tree.Node, error)) error {
-	for slot, o := range s.All() {
-		root, err := change(o)
-		if err != nil {
-			return s.Blame(o, err)
-		}
-		s.Put(slot, root)
-	}
-	return nil
-}
-
-// Blame adds to an error the step that met it, and on which object.
-func (s *Set) Blame(o *Object, err error) error {
-	return diag.Note(err, "while applying `%s` at %s to %s, from %s", s.Step.Op, s.Step.At, o.ID, o.Pos().Short())
 }

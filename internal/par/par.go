@@ -65,6 +65,14 @@ func (r *relay) resume() {
 	}
 }
 
+// Batches calls do(from, to) for runs of indexes that together are 0 to n-1. It is
+// for work of about a microsecond an index, where a short list is not worth a second core.
+func Batches(n int, do func(from, to int)) {
+	const size = 64
+	count := max(n/size, 1)
+	Each(count, func(i int) { do(i*n/count, (i+1)*n/count) })
+}
+
 // Map returns do(item) for each item, and the errors in the same positions.
 func Map[T, R any](items []T, do func(T) (R, error)) ([]R, []error) {
 	results, errs := make([]R, len(items)), make([]error, len(items))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/object"
+	"github.com/knit/knit/internal/par"
 	"github.com/knit/knit/internal/schema"
 	"github.com/knit/knit/internal/tree"
 )
@@ -17,7 +18,6 @@ type finder struct {
 	found []*Reference
 	err   error
 
-	slot    int
 	o       *object.Object
 	builtin bool
 	route   tree.Route
@@ -32,20 +32,32 @@ type site struct {
 	shapes bool       // whether spelling counts here
 }
 
-func find(s *object.Set, rules []schema.ReferenceRule) ([]*Reference, error) {
-	var f finder
+// find returns the references of the object in each slot.
+func find(s *object.Set, rules []schema.ReferenceRule) ([][]*Reference, error) {
+	var types []schema.GVK
 	tries := map[schema.GVK]*trie{}
 	for _, o := range s.All() {
 		if t := o.OriginalType(); tries[t] == nil {
-			tries[t], f.types = newTrie(t, rules), append(f.types, t)
+			tries[t], types = newTrie(t, rules), append(types, t)
 		}
 	}
-	for f.slot, f.o = range s.All() {
-		f.builtin = schema.IsBuiltin(f.o.Group)
-		data := f.builtin && (f.o.Kind == "ConfigMap" || f.o.Kind == "Secret" || f.o.Kind == "CustomResourceDefinition")
-		if f.visit(f.o.Root, site{rules: tries[f.o.OriginalType()], shapes: !data}); f.err != nil {
-			return nil, diag.Note(f.err, "in %s", f.o.ID)
+	found, errs := make([][]*Reference, s.Slots()), make([]error, s.Slots())
+	par.Batches(s.Slots(), func(from, to int) {
+		f := finder{types: types}
+		for slot := from; slot < to; slot++ {
+			if o := s.At(slot); o != nil {
+				found[slot], errs[slot] = f.references(o, tries[o.OriginalType()])
+			}
 		}
+	})
+	return found, cmp.Or(errs...)
+}
+
+func (f *finder) references(o *object.Object, rules *trie) ([]*Reference, error) {
+	f.o, f.builtin, f.found = o, schema.IsBuiltin(o.Group), nil
+	data := f.builtin && (o.Kind == "ConfigMap" || o.Kind == "Secret" || o.Kind == "CustomResourceDefinition")
+	if f.visit(o.Root, site{rules: rules, shapes: !data}); f.err != nil {
+		return nil, diag.Note(f.err, "in %s", o.ID)
 	}
 	return f.found, nil
 }
@@ -104,7 +116,7 @@ func (f *finder) consider(name *tree.Node, at site, onMap []rule) {
 	}
 	if len(wants) > 0 {
 		f.found = append(f.found, &Reference{
-			Referrer: f.o, Route: slices.Clone(f.route), Name: name, Holder: at.holder, Basis: basis, slot: f.slot, wants: wants,
+			Referrer: f.o, Route: slices.Clone(f.route), Name: name, Holder: at.holder, Basis: basis, wants: wants,
 		})
 	}
 }

@@ -43,7 +43,6 @@ type Reference struct {
 	Target *object.Object
 	Rivals []*object.Object // for Ambiguous
 
-	slot  int
 	wants []want
 	onMap bool // the winner's namespace is written beside the name
 }
@@ -98,10 +97,11 @@ type Resolution struct {
 // Resolve binds the references of a finished root layer and rewrites them in the set.
 func Resolve(s *object.Set, root *object.Layer, rules []schema.ReferenceRule) (*Resolution, error) {
 	r := &Resolution{pools: map[want]*pool{}, scopes: newScopes(root)}
-	var err error
-	if r.References, err = find(s, rules); err != nil {
+	bySlot, err := find(s, rules)
+	if err != nil {
 		return nil, err
 	}
+	r.References = slices.Concat(bySlot...)
 	r.index(s)
 	var errs []error
 	for _, ref := range r.References {
@@ -116,13 +116,13 @@ func Resolve(s *object.Set, root *object.Layer, rules []schema.ReferenceRule) (*
 		return nil, err
 	}
 	r.warn(adopted)
-	stale := slices.DeleteFunc(slices.Clone(r.References), func(ref *Reference) bool { return !ref.IsBound() || ref.Target.Past == nil })
-	for len(stale) > 0 {
-		slot := stale[0].slot
-		own := takeWhile(&stale, func(ref *Reference) bool { return ref.slot == slot })
-		s.Put(slot, rewrite(s.At(slot).Root, own, 0))
-	}
-	return r, nil
+	return r, s.Update(nil, func(slot int, o *object.Object, _ schema.Finder) (object.Change, error) {
+		stale := slices.DeleteFunc(bySlot[slot], func(ref *Reference) bool { return !ref.IsBound() || ref.Target.Past == nil })
+		if len(stale) == 0 {
+			return object.Change{Root: o.Root}, nil
+		}
+		return object.Change{Root: rewrite(o.Root, stale, 0)}, nil
+	})
 }
 
 // resolve sets the outcome of a reference. log, if not nil, is told why.

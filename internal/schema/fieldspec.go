@@ -89,8 +89,11 @@ func (table Table) For(t GVK) []Field {
 	return fields
 }
 
-// Finder returns For with a memory, for one pass over many objects.
-func (table Table) Finder() func(GVK) []Field {
+// A Finder is For with a memory, for one goroutine's pass over many objects.
+type Finder func(GVK) []Field
+
+// Finder returns a new Finder of the table.
+func (table Table) Finder() Finder {
 	known := map[GVK][]Field{}
 	return func(t GVK) []Field {
 		fields, ok := known[t]

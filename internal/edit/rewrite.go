@@ -18,7 +18,6 @@ package edit
 // and refused unless it means exactly the wanted tree.
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -39,24 +38,14 @@ func Rewrite(file *diag.File, want ...*tree.Node) ([]byte, error) {
 	filled := func(docs []*tree.Node) []*tree.Node {
 		return slices.DeleteFunc(slices.Clone(docs), (*tree.Node).IsEmpty)
 	}
-	if got, err := yaml.ParseKustomization(&diag.File{Text: append([]byte(opening(edited)), edited...)}); err != nil || !slices.EqualFunc(filled(got), filled(want), tree.Equal) {
+	if got, err := yaml.ParseKustomization(&diag.File{Text: edited}); err != nil || !slices.EqualFunc(filled(got), filled(want), tree.Equal) {
 		return nil, diag.Errorf(diag.Pos{File: file}, "this change cannot be made without changing what the rest of the file means")
 	}
 	return edited, nil
 }
 
-// opening returns what to put before a text that is to be parsed. The library reads JSON
-// twice as fast after a `---`, since it need not hold back all of it as a possible key.
-func opening(text []byte) string {
-	if bytes.HasPrefix(text, []byte("{")) {
-		return "--- "
-	}
-	return ""
-}
-
 func splicedText(file *diag.File, want ...*tree.Node) ([]byte, error) {
-	open := opening(file.Text)
-	text := source(open + string(file.Text))
+	text := source(file.Text)
 	eol, end := text.lineEnding(), len(text)
 	if text.lineStart(end) < end {
 		text += source(eol)
@@ -65,7 +54,7 @@ func splicedText(file *diag.File, want ...*tree.Node) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := rewriter{source: text, opened: int32(len(open)), now: map[*yaml.Syntax]*tree.Node{}}
+	r := rewriter{source: text, now: map[*yaml.Syntax]*tree.Node{}}
 	blank := new(yaml.Syntax)
 	if len(docs) > 0 {
 		blank = docs[len(docs)-1]
@@ -77,7 +66,7 @@ func splicedText(file *diag.File, want ...*tree.Node) ([]byte, error) {
 	for i, doc := range docs {
 		r.document(doc, want[i])
 	}
-	edited := r.apply(eol)[len(open):]
+	edited := r.apply(eol)
 	if len(text) > end && !slices.ContainsFunc(r.splices, func(s splice) bool { return s.to > end }) {
 		return edited[:len(edited)-len(eol)], nil // The last line had no ending, and needs none.
 	}
@@ -89,7 +78,6 @@ type rewriter struct {
 	*printer
 	now     map[*yaml.Syntax]*tree.Node // what each anchor so far stands for after the edit
 	splices []splice
-	opened  int32 // the columns that an opening has added to the first line
 	// What is above may end in a block scalar, which would take in an indented comment.
 	inScalar bool
 }
@@ -174,9 +162,6 @@ func (r *rewriter) pair(s *yaml.Syntax, want *tree.Node) plan {
 	places := map[place][]int{} // Aliases share the position of their anchor.
 	for i, e := range s.Entries {
 		at := placeOf(e.Value.Value)
-		if at.line == 1 {
-			at.column -= r.opened
-		}
 		places[at] = append(places[at], i)
 	}
 	next := 0

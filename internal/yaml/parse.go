@@ -175,6 +175,10 @@ func (c *converter) parse(text []byte, cut *block) ([]*tree.Node, error) {
 
 // readDocuments returns what convert makes of the root of each document.
 func readDocuments[T any](text []byte, p placer, convert func(*lib.Node) (T, error)) (docs []T, _ error) {
+	if root := readFlowMap(text); root != nil {
+		doc, err := convert(root)
+		return []T{doc}, err
+	}
 	loader, err := lib.NewLoader(bytes.NewReader(text))
 	if err != nil {
 		return nil, err
@@ -199,4 +203,29 @@ func readDocuments[T any](text []byte, p placer, convert func(*lib.Node) (T, err
 		}
 	}
 	return docs, nil
+}
+
+// readFlowMap returns the root of a text that is one map in braces, or else nil. The library reads
+// such a text twice as fast after a `---`, since it need not hold back all of it as a possible key.
+func readFlowMap(text []byte) *lib.Node {
+	const opening = "--- "
+	if !bytes.HasPrefix(text, []byte("{")) {
+		return nil
+	}
+	var doc lib.Node
+	loader, err := lib.NewLoader(io.MultiReader(strings.NewReader(opening), bytes.NewReader(text)))
+	if err != nil || loader.Load(&doc) != nil || !errors.Is(loader.Load(new(lib.Node)), io.EOF) {
+		return nil
+	}
+	var moveBack func(n *lib.Node)
+	moveBack = func(n *lib.Node) {
+		if n.Line == 1 {
+			n.Column -= len(opening)
+			for _, child := range n.Content {
+				moveBack(child)
+			}
+		}
+	}
+	moveBack(doc.Content[0])
+	return doc.Content[0]
 }

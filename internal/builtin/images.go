@@ -19,7 +19,8 @@ func (entries images) apply(s *object.Set, table schema.Table) error {
 	var index imageIndex
 	fieldsOf := table.Finder()
 	for i, entry := range entries {
-		s.Begin(object.OpImages, entry.At)
+		step := s.Begin(object.OpImages, entry.At)
+		step.Image, step.NewImage = entry.Name.Node(), entry.NewName.Node()
 		var err error
 		if i == 0 {
 			index, err = indexImages(s, table)

@@ -27,6 +27,7 @@ func (g Generated) Join(s *object.Set, origin *object.Origin) error {
 		return s.Blame(old, err)
 	}
 	s.Found(1)
+	s.Step.Hashes = g.Hashed
 	s.Apply(slots[0], object.Change{Root: root, Also: func(o *object.Object) {
 		o.Hashed, o.Behavior = o.Hashed && g.Hashed, g.Behavior
 		if g.Behavior == object.Replace {

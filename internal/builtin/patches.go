@@ -14,8 +14,8 @@ import (
 	"github.com/knit/knit/internal/yaml"
 )
 
-// PatchDocuments returns the documents of a patch entry that are not empty.
-func PatchDocuments(p config.Patch, files Files) (docs []*tree.Node, err error) {
+// patchDocuments returns the documents of a patch entry that are not empty.
+func patchDocuments(p config.Patch, files Files) (docs []*tree.Node, err error) {
 	switch text := strings.TrimSpace(p.Patch.Text); {
 	case text == "" && p.Path.Text == "":
 		return nil, diag.Errorf(p.At, "this patch has neither a `path` nor a text of its own").
@@ -55,7 +55,7 @@ func inlineDocuments(text config.String) ([]*tree.Node, error) {
 
 // loadPatch loads an entry of `patches`, which is merge patches or a JSON patch.
 func loadPatch(p config.Patch, files Files) (run, error) {
-	docs, err := PatchDocuments(p, files)
+	docs, err := patchDocuments(p, files)
 	switch {
 	case err != nil:
 		return nil, err
@@ -107,7 +107,7 @@ func loadJSONPatch(p config.Patch, files Files) (run, error) {
 	if p.Target == nil || p.Target.Name.Text == "" {
 		return nil, diag.Errorf(p.At, "this patch needs a `target` with a `name`")
 	}
-	docs, err := PatchDocuments(p, files)
+	docs, err := patchDocuments(p, files)
 	if err != nil {
 		return nil, err
 	}
@@ -136,6 +136,7 @@ func jsonPatch(p config.Patch, docs []*tree.Node, record bool) (run, error) {
 	}
 	selector, err := p.Target.Compile()
 	return onTargets(p.At, selector, func(s *object.Set, slot int) error {
+		s.Step.JSONPatch = docs
 		if s.At(slot).IsSecret() {
 			for _, op := range ops {
 				op.At.Suspect()

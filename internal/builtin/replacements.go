@@ -86,12 +86,12 @@ func loadReplacement(entry config.Replacement) (run, error) {
 }
 
 func (r replacement) apply(s *object.Set, _ *schema.Specs) error {
-	value, err := r.source(s)
+	value, read, err := r.source(s)
 	if err != nil {
 		return err
 	}
 	for _, t := range r.targets {
-		s.Begin(object.OpReplacements, t.At)
+		s.Begin(object.OpReplacements, t.At).Sources = read
 		for _, slot := range s.Select(t.selector, t.takes) {
 			for _, path := range t.FieldPaths {
 				o := s.At(slot)
@@ -114,17 +114,17 @@ func (t target) takes(selector *object.Selector, o *object.Object) bool {
 	})
 }
 
-// source returns a function that gives the value. As in kustomize it is read
+// source returns a function that gives the value, and where that is. As in kustomize it is read
 // live, so a replacement that overwrites its own source goes on with the new value.
-func (r replacement) source(s *object.Set) (func() *tree.Node, error) {
+func (r replacement) source(s *object.Set) (func() *tree.Node, []object.Source, error) {
 	if r.SourceValue != nil {
 		value := tree.NewPlain(r.SourceValue.Text, r.SourceValue.At)
-		return func() *tree.Node { return value }, nil
+		return func() *tree.Node { return value }, nil, nil
 	}
 	id := r.Source.Object()
 	slots := s.Find(id, true)
 	if len(slots) != 1 {
-		return nil, notOne(s, id, slots, r.Source.At, "the replacement's source")
+		return nil, nil, notOne(s, id, slots, r.Source.At, "the replacement's source")
 	}
 	path := r.Source.FieldPath
 	if path.Text == "" {
@@ -136,11 +136,12 @@ func (r replacement) source(s *object.Set) (func() *tree.Node, error) {
 		err = noValue(o.Annotated(), segments, path)
 	}
 	if err != nil {
-		return nil, diag.Note(err, "the source is %s, from %s", o.ID, o.Pos().Short())
+		return nil, nil, diag.Note(err, "the source is %s, from %s", o.ID, o.Pos().Short())
 	}
+	read := []object.Source{{Object: o, Path: segments}}
 	if r.Source.Options.Delimiter != "" {
 		value, err = piece(value, r.Source)
-		return func() *tree.Node { return value }, err
+		return func() *tree.Node { return value }, read, err
 	}
 	return func() *tree.Node {
 		if now := s.At(slots[0]); now != o && now != nil {
@@ -149,7 +150,7 @@ func (r replacement) source(s *object.Set) (func() *tree.Node, error) {
 			}
 		}
 		return value
-	}, nil
+	}, read, nil
 }
 
 func piece(value *tree.Node, source *config.Source) (*tree.Node, error) {

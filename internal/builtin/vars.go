@@ -55,11 +55,11 @@ type variables map[string]*variable
 
 // SubstituteVars replaces $(NAME) in the fields of the table, and returns notices of vars that nothing used.
 func SubstituteVars(s *object.Set, vars []*config.Var, table schema.Table) (diag.List, error) {
+	s.Begin(object.OpVars, vars[0].At)
 	values, err := readVars(s, vars)
 	if err != nil {
 		return nil, err
 	}
-	s.Begin(object.OpVars, vars[0].At)
 	if err := s.Update(table, func(_ int, o *object.Object, fieldsOf schema.Finder) (object.Change, error) {
 		root, err := values.substitute(o, fieldsOf(o.GVK))
 		return object.Change{Root: root}, err
@@ -91,7 +91,9 @@ func readVars(s *object.Set, vars []*config.Var) (variables, error) {
 		if path.Text == "" {
 			path = config.String{Text: "metadata.name", At: v.At}
 		}
-		n, err := lookup(o.Root, VarPath(path.Text), path)
+		segments := VarPath(path.Text)
+		s.Step.Sources = append(s.Step.Sources, object.Source{Var: v.Name.Text, Object: o, Path: segments})
+		n, err := lookup(o.Root, segments, path)
 		if err == nil && n == nil {
 			err = diag.Errorf(path.At, "%s has no field %s for the var %s", o.ID, path.Quote(), v.Name.Quote())
 		}

@@ -66,14 +66,12 @@ type finding struct {
 // A run is one check of several targets.
 type run struct {
 	Options
-	session *build.Session
 	targets []string
 
 	// What all targets share.
-	entriesIn par.Memo[*build.Folder, map[place]entry]
-	strays    par.Memo[*build.Folder, []*stray]
-	shapes    par.Memo[schema.Type, *shape]
-	stable    func() []schema.GVK
+	strays par.Memo[*build.Folder, []*stray]
+	shapes par.Memo[schema.Type, *shape]
+	stable func() []schema.GVK
 
 	mu       sync.Mutex
 	findings map[findingKey]finding
@@ -85,12 +83,11 @@ type run struct {
 type target struct {
 	*run
 	*build.Result
-	index   int
-	owners  map[string]*build.Folder // by the path of a kustomization or a transformer
-	entries map[place]entry          // read on first use
-	quote   quoter
-	crds    map[groupKind]*object.Object
-	wanted  map[kindName]bool // by a reference that dangles
+	index  int
+	owners map[string]*build.Folder // by the path of a kustomization or a transformer
+	quote  quoter
+	crds   map[groupKind]*object.Object
+	wanted map[kindName]bool // by a reference that dangles
 }
 
 // Run checks targets on a session that traces, and returns the findings in the order of their
@@ -98,7 +95,7 @@ type target struct {
 // error, which comes with the findings of the others.
 func Run(session *build.Session, targets []string, options Options) (diag.List, error) {
 	r := &run{
-		Options: options, session: session, targets: targets, stable: sync.OnceValue(schema.StableTypes),
+		Options: options, targets: targets, stable: sync.OnceValue(schema.StableTypes),
 		findings: map[findingKey]finding{}, uses: map[place]*use{}, folders: map[*build.Folder]bool{},
 	}
 	trouble := make([]error, len(targets))
@@ -121,7 +118,7 @@ func Run(session *build.Session, targets []string, options Options) (diag.List, 
 }
 
 func (t *target) check() {
-	t.owners, t.quote = ownersOf(t.Folders), newQuoter(t.All)
+	t.owners, t.quote = ownersOf(t.Folders), newQuoter(t.Layer, t.All)
 	t.noteFolders(t.Folders, false)
 	for _, w := range t.Warnings {
 		if w.Rule != "" {

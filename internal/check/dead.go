@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/knit/knit/internal/builtin"
-	"github.com/knit/knit/internal/config"
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/object"
 	"github.com/knit/knit/internal/patch"
@@ -22,7 +21,6 @@ type use struct {
 	// Until it has done both, its first step in the first target.
 	step   *object.Step
 	target int
-	entry  entry
 }
 
 // tally notes what each patch, image entry and replacement did. idle is the revisions that equal the one before.
@@ -39,7 +37,7 @@ func (t *target) tally(idle map[*object.Object]bool) {
 				layers, seen[step.Base] = append(layers, step.Base), true
 			case step.Op == object.OpPatch:
 				// A deleted object leaves no revision, so it counts as changed.
-				t.noteUse(step, step.Changed > unchanged[step] || step.Matched > 0 && t.isAssertion(step))
+				t.noteUse(step, step.Changed > unchanged[step] || step.Matched > 0 && isAssertion(step))
 			case step.Op == object.OpImages || step.Op == object.OpReplacements:
 				t.noteUse(step, step.Matched > 0)
 			}
@@ -47,17 +45,12 @@ func (t *target) tally(idle map[*object.Object]bool) {
 	}
 }
 
-func (t *target) isAssertion(step *object.Step) bool {
-	ops := t.entryOf(step).operations
-	return len(ops) > 0 && !slices.ContainsFunc(ops, func(op patch.Operation) bool { return op.Op != "test" })
+func isAssertion(step *object.Step) bool {
+	return step.JSONPatch != nil && !slices.ContainsFunc(operationsOf(step), func(op patch.Operation) bool { return op.Op != "test" })
 }
 
 func (t *target) noteUse(step *object.Step, changed bool) {
 	at := placeOf(step.At)
-	var e entry
-	if !changed {
-		e = t.entryOf(step)
-	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	u := t.uses[at]
@@ -68,7 +61,7 @@ func (t *target) noteUse(step *object.Step, changed bool) {
 	if u.matched, u.changed = u.matched || step.Matched > 0, u.changed || changed; u.changed {
 		u.step = nil
 	} else if t.index < u.target {
-		u.step, u.target, u.entry = step, t.index, e
+		u.step, u.target = step, t.index
 	}
 }
 
@@ -103,9 +96,9 @@ func (r *run) reportDead(own map[string]bool) {
 		case u.matched:
 			d = diag.Noticef(u.step.At, idlePatch, "this patch changes nothing").WithHelp("remove it, unless it is there to pin what the base says today")
 		case u.step.Op == object.OpImages:
-			d = deadImage(u.step, u.entry.image, offered, components[at.path])
+			d = deadImage(u.step, offered, components[at.path])
 		default:
-			d = deadTarget(u.step, u.entry.target, offered, components[at.path])
+			d = deadTarget(u.step, offered, components[at.path])
 		}
 		r.record(finding{Diagnostic: d})
 	}
@@ -113,15 +106,15 @@ func (r *run) reportDead(own map[string]bool) {
 
 // deadTarget words a selector that matches nothing. Without a near miss, one in a component
 // may be for its other users, and one for a whole kind may be for objects to come.
-func deadTarget(step *object.Step, written config.Selector, offered []*object.Object, inComponent bool) *diag.Diagnostic {
+func deadTarget(step *object.Step, offered []*object.Object, inComponent bool) *diag.Diagnostic {
 	what, sel := "the target of this patch", step.Selector
 	if step.Op == object.OpReplacements {
 		what = "this target of a replacement"
 	}
 	m := nearestMiss(step, offered)
-	at := map[string]config.String{"name": written.Name, "kind": written.Kind, "group": written.Group, "version": written.Version, "namespace": written.Namespace}[m.part].At
+	at := map[string]object.Pattern{"name": sel.Name, "kind": sel.Kind, "group": sel.Group, "version": sel.Version, "namespace": sel.Namespace}[m.part].At
 	specific := sel.Name.Text != "" || len(sel.Labels)+len(sel.Annotations) > 0
-	return graded(m.near || specific && !inComponent, at.Or(written.At).Or(step.At), unmatchedTarget, "%s matches no object", what).WithHelp("%s", m.hint)
+	return graded(m.near || specific && !inComponent, at.Or(sel.At).Or(step.At), unmatchedTarget, "%s matches no object", what).WithHelp("%s", m.hint)
 }
 
 // A miss is how close a selector comes to an object.
@@ -212,15 +205,15 @@ func someOf(names []string) string {
 }
 
 // deadImage words an entry of `images` that matches nothing.
-func deadImage(step *object.Step, entry config.Image, offered []*object.Object, inComponent bool) *diag.Diagnostic {
-	hint := nearestImage(entry, offered)
-	return graded(hint != "" || !inComponent, entry.Name.At.Or(step.At), unmatchedImage, "this entry matches no image").
+func deadImage(step *object.Step, offered []*object.Object, inComponent bool) *diag.Diagnostic {
+	hint := nearestImage(step, offered)
+	return graded(hint != "" || !inComponent, step.Image.Pos.Or(step.At), unmatchedImage, "this entry matches no image").
 		WithHelp("%s", cmp.Or(hint, "remove the entry, or correct its name"))
 }
 
 // nearestImage returns the fix if an object has, or was written with, the image that seems meant, or else "".
-func nearestImage(entry config.Image, offered []*object.Object) string {
-	name := entry.Name.Text
+func nearestImage(step *object.Step, offered []*object.Object) string {
+	name := step.Image.Text
 	last, seen := path.Base(builtin.SplitImage(name).Name), map[string]bool{}
 	var elsewhere, near, renamed string
 	for _, o := range offered {
@@ -229,8 +222,8 @@ func nearestImage(entry config.Image, offered []*object.Object) string {
 			case !reached && text == name:
 				elsewhere = cmp.Or(elsewhere, fmt.Sprintf("it is at %s, outside any list of containers; declare that field under `images` in `configurations`", image.Pos.Short()))
 			case !reached || seen[text] || near != "":
-			case path.Base(text) == last || text == entry.NewName.Text || misspelt(name, []string{text}) != "":
-				near = fmt.Sprintf("did you mean %s, from %s? The name must be whole, with its registry, and as earlier entries left it", newQuoter(offered)(o, image), image.Pos.Short())
+			case path.Base(text) == last || text == step.NewImage.Text || misspelt(name, []string{text}) != "":
+				near = fmt.Sprintf("did you mean %s, from %s? The name must be whole, with its registry, and as earlier entries left it", newQuoter(step.Layer, offered)(o, image), image.Pos.Short())
 			default:
 				seen[text] = true
 			}

@@ -38,7 +38,7 @@ func (t *target) checkHistory() (idle map[*object.Object]bool) {
 			case object.OpImages:
 				t.checkImages(o, rev)
 			case object.OpConfigMap, object.OpSecret:
-				if rev.First().Behavior == object.NotGenerated && !t.entryOf(rev.Step).unhashed {
+				if rev.First().Behavior == object.NotGenerated && rev.Step.Hashes {
 					t.add(o, diag.Noticef(rev.Step.At, unhashedMerge, "%s gets no hash suffix, because it comes from a file, so pods will not restart when it changes", called(rev)).
 						WithHelp("make it with a generator at %s", o.Pos().Short()))
 				}
@@ -75,8 +75,7 @@ func nameNode(item *tree.Node) *tree.Node {
 func nameOf(item *tree.Node) string { return nameNode(item).Str() }
 
 func (t *target) checkPatch(o, rev *object.Object) {
-	ops := t.entryOf(rev.Step).operations
-	if t.checkReplaces(o, rev, ops); ops != nil || !hasSpec(o) {
+	if t.checkReplaces(o, rev, operationsOf(rev.Step)); rev.Step.JSONPatch != nil || !hasSpec(o) {
 		return
 	}
 	compare("", rev.Prev.Root, rev.Root, func(key string, before, after *tree.Node) {
@@ -125,6 +124,14 @@ func (t *target) checkReplacedList(o *object.Object, key string, before, after *
 	}
 }
 
+func operationsOf(step *object.Step) (all []patch.Operation) {
+	for _, doc := range step.JSONPatch {
+		ops, _ := patch.ReadOperations(doc) // The build has read them.
+		all = append(all, ops...)
+	}
+	return all
+}
+
 func (t *target) checkReplaces(o, rev *object.Object, ops []patch.Operation) {
 	for i, op := range ops {
 		if op.Op != "replace" || !op.Path.Missing(rev.Prev.Root) || slices.ContainsFunc(ops[:i], func(earlier patch.Operation) bool { return leadsTo(earlier, op.Path) }) {
@@ -156,13 +163,13 @@ func leadsTo(op patch.Operation, path patch.Pointer) bool {
 }
 
 func (t *target) checkImages(o, rev *object.Object) {
-	entry := t.entryOf(rev.Step).image.Name
+	entry := rev.Step.Image
 	if !strings.Contains(entry.Text, ".") || strings.ContainsAny(entry.Text, `\+*?()[]{}^$|`) {
 		return // It has no dot, or is meant as a pattern.
 	}
 	compare("", rev.Prev.Root, rev.Root, func(_ string, before, after *tree.Node) {
 		if before.IsScalar() && before.Text != after.Text && !strings.HasPrefix(before.Text, entry.Text) {
-			t.add(o, diag.Warnf(entry.At, imageWildcard, "a dot in this name matches any character, so it also changes the image %s", t.quote(o, untagged(before))).
+			t.add(o, diag.Warnf(entry.Pos, imageWildcard, "a dot in this name matches any character, so it also changes the image %s", t.quote(o, untagged(before))).
 				WithHelp(`write each dot as \.`).WithNote("that image is at %s", before.Pos.Short()))
 		}
 	})

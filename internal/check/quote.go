@@ -13,8 +13,9 @@ import (
 // A quoter spells a value of an object for a message, unless it may be secret. Every rule quotes through one.
 type quoter func(*object.Object, *tree.Node) string
 
-func newQuoter(objects []*object.Object) quoter {
-	secrets := sync.OnceValue(func() []string { return object.SecretValues(object.SecretRoots(objects)) })
+// newQuoter returns a quoter that knows the Secrets among the objects of a layer, and those that it has deleted.
+func newQuoter(layer *object.Layer, objects []*object.Object) quoter {
+	secrets := sync.OnceValue(func() []string { return object.SecretValues(layer.SecretRoots(objects)) })
 	return func(o *object.Object, n *tree.Node) string {
 		var copies, runs bool
 		for rev := range o.History() {

@@ -106,12 +106,9 @@ func (s *staleFinder) judge(o *object.Object, at spot, old *object.Object, label
 	named := at.key != "hostname" && (o.Cluster || o.Space() == old.Space()) && slices.ContainsFunc(kindWords(old.Kind), func(word string) bool {
 		return strings.HasSuffix(strings.TrimSuffix(strings.TrimSuffix(label, "name"), "ref"), word)
 	})
-	step := o.Writer(at.route).Step
-	copied := false
-	if step.Op == object.OpReplacements {
-		source := s.entryOf(step).source
-		copied = source.Kind.Text == old.Kind && (source.FieldPath.Text == "" || strings.HasSuffix(source.FieldPath.Text, "metadata.name"))
-	}
+	copied := slices.ContainsFunc(o.Writer(at.route).Step.Sources, func(source object.Source) bool {
+		return source.Var == "" && source.Object.Kind == old.Kind && strings.HasSuffix(strings.Join(source.Path, "."), "metadata.name")
+	})
 	switch {
 	case copied:
 		s.report(o, at, old, value, old.Hashed || named, true)

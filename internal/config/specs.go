@@ -56,7 +56,7 @@ func (id *ID) Object() object.ID {
 
 // Compile returns the selector, ready to match.
 func (s *Selector) Compile() (*object.Selector, error) {
-	sel := &object.Selector{}
+	sel := &object.Selector{At: s.At}
 	var errs [7]error
 	sel.Group, errs[0] = object.NewPattern(s.Group.Text, s.Group.At)
 	sel.Version, errs[1] = object.NewPattern(s.Version.Text, s.Version.At)

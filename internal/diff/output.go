@@ -40,7 +40,7 @@ func FromResult(r *build.Result) (*Output, error) {
 	if err != nil {
 		return nil, err
 	}
-	out := &Output{digest: sha256.Sum256(bytes.Join(docs, []byte(build.Separator))), secrets: object.SecretRoots(r.All)}
+	out := &Output{digest: sha256.Sum256(bytes.Join(docs, []byte(build.Separator))), secrets: r.Layer.SecretRoots(r.All)}
 	for _, o := range r.Objects {
 		root, _ := r.Printed(o) // It has just been printed.
 		it := &item{ID: o.ID, root: root, declared: o.First().Name, secret: o.IsSecret()}

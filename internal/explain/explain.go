@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/knit/knit/internal/build"
-	"github.com/knit/knit/internal/config"
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/object"
 	"github.com/knit/knit/internal/tree"
@@ -31,16 +30,15 @@ type Query struct {
 
 // An explainer answers one query. Its maps are filled as they are needed.
 type explainer struct {
-	result *build.Result
-	query  Query
-	finals map[*object.Object]*object.Object
+	result    *build.Result
+	query     Query
+	finals    map[*object.Object]*object.Object
+	all       []*object.Object // those of the build, and then those that a step has deleted
+	deletions map[*object.Object]*object.Step
 
 	byName       map[string][]*object.Object
 	dictionaries map[string]*diag.Dictionary // of names, by kind
 	histories    map[*object.Object]*history
-	replacements map[*diag.File]map[diag.Pos][]*config.Replacement
-	readings     map[reading]*version
-	vars         map[string]func() *version
 	secrets      []string
 	masked       bool // the report holds a mask
 }
@@ -49,9 +47,10 @@ type explainer struct {
 func Explain(result *build.Result, query Query) (*Report, error) {
 	x := &explainer{
 		result: result, query: query, finals: result.Finals(),
+		all: slices.Clip(result.All), deletions: map[*object.Object]*object.Step{},
 		histories: map[*object.Object]*history{}, dictionaries: map[string]*diag.Dictionary{},
-		replacements: map[*diag.File]map[diag.Pos][]*config.Replacement{}, readings: map[reading]*version{},
 	}
+	result.Layer.EachDeleted(func(o *object.Object, by *object.Step) { x.all, x.deletions[o] = append(x.all, o), by })
 	objects, former, err := x.findObjects()
 	if err != nil {
 		return nil, err
@@ -62,6 +61,9 @@ func Explain(result *build.Result, query Query) (*Report, error) {
 			return nil, diag.Note(err, "in %s", o.ID)
 		}
 		answer, h := Object{ID: x.id(o), LocalConfig: o.IsLocalConfig()}, x.history(o)
+		if step := x.deletions[o]; step != nil {
+			answer.DeletedBy = &Deletion{Step: step.Op, Place: placeOf(step.At)}
+		}
 		if query.Field == "" {
 			err = x.blame(h, &answer)
 		} else if answer.Fields = x.fields(h, h.findFields(segments)); len(answer.Fields) == 0 {

@@ -54,7 +54,7 @@ func (f *field) mayName() bool {
 }
 
 // renamed returns the other object that once had a name, unless one has it still.
-// Of several, it is the one that came through most of the same bases.
+// Of several, it is the one that came through most of the same bases, unless that is deleted.
 func (x *explainer) renamed(referrer *object.Object, name, kind string) (best *object.Object) {
 	most := -1
 	for _, o := range x.named(name) {
@@ -71,6 +71,9 @@ func (x *explainer) renamed(referrer *object.Object, name, kind string) (best *o
 		if shared > most {
 			best, most = o, shared
 		}
+	}
+	if x.deletions[best] != nil {
+		return nil
 	}
 	return best
 }

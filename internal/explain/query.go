@@ -28,7 +28,7 @@ func names(o *object.Object) []string {
 func (x *explainer) named(name string) []*object.Object {
 	if x.byName == nil {
 		x.byName = map[string][]*object.Object{}
-		for _, o := range x.result.All {
+		for _, o := range x.all {
 			for _, name := range slices.Compact(slices.Sorted(slices.Values(names(o)))) {
 				x.byName[name] = append(x.byName[name], o)
 			}
@@ -59,7 +59,7 @@ func kindTest(word string) func(*object.Object) bool {
 }
 
 // findObjects returns the objects that a query names. Those that have the name
-// now hide those that had it, or one could never be asked for alone.
+// now hide those that had it or are deleted, or one could never be asked for alone.
 func (x *explainer) findObjects() (found, former []*object.Object, err error) {
 	kind, name, ok := strings.Cut(x.query.Object, "/")
 	if !ok {
@@ -69,7 +69,7 @@ func (x *explainer) findObjects() (found, former []*object.Object, err error) {
 	for _, o := range x.named(name) {
 		switch {
 		case !isKind(o) || x.query.Namespace != "" && o.Space() != x.query.Namespace:
-		case o.Name == name:
+		case o.Name == name && x.deletions[o] == nil:
 			found = append(found, o)
 		default:
 			former = append(former, o)

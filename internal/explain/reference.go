@@ -226,6 +226,8 @@ func (a account) unfit(o *object.Object) string {
 	switch {
 	case !slices.Contains(a.ref.Kinds(), o.Kind):
 		return "the field names another kind"
+	case a.deletions[o] != nil:
+		return "it is deleted " + cause(a.deletions[o].Op, placeOf(a.deletions[o].At))
 	case o.IsLocalConfig():
 		return "it is local configuration, and is not printed"
 	}

@@ -32,8 +32,9 @@ type ID struct {
 // An Object is all that was asked about one object: Fields, or else the rest.
 type Object struct {
 	ID
-	LocalConfig bool    `json:"localConfig,omitempty"`
-	Fields      []Field `json:"fields,omitempty"`
+	LocalConfig bool      `json:"localConfig,omitempty"`
+	DeletedBy   *Deletion `json:"deletedBy,omitempty"`
+	Fields      []Field   `json:"fields,omitempty"`
 
 	Lines      []Line     `json:"lines,omitempty"`
 	Deleted    []Deletion `json:"deleted,omitempty"`
@@ -49,9 +50,9 @@ type Line struct {
 	Continues bool `json:"continues,omitempty"` // the value starts on an earlier line
 }
 
-// A Deletion is a field that the object no longer has, with the step that took it away.
+// A Deletion is a field that the object no longer has, or with no path the whole object, and the step that took it away.
 type Deletion struct {
-	Path string    `json:"path"`
+	Path string    `json:"path,omitempty"`
 	Step object.Op `json:"step"`
 	Place
 }
@@ -80,7 +81,7 @@ type Value struct {
 	Place
 	Entry      *Place   `json:"entry,omitempty"` // that asks for the step, if it is in another file
 	CopiedFrom []Source `json:"copiedFrom,omitempty"`
-	SourceLost bool     `json:"sourceLost,omitempty"` // it is a copy of something that is not in the build
+	SourceLost bool     `json:"sourceLost,omitempty"` // it is a copy of something that is no field of an object
 
 	text string
 }

@@ -63,7 +63,9 @@ func (r *Report) WriteText(w io.Writer, palette diag.Palette) error {
 			p.line()
 		}
 		p.line(p.paint(diag.Bold, o.String()), p.paint(diag.Faint, ", "+o.origin()))
-		if o.LocalConfig {
+		if d := o.DeletedBy; d != nil {
+			p.line(p.paint(diag.Red, "It is deleted "+cause(d.Step, d.Place)+". This is how it stood then."))
+		} else if o.LocalConfig {
 			p.line("It is local configuration, so the build does not print it.")
 		}
 		for _, f := range o.Fields {
@@ -130,7 +132,7 @@ func (p printer) field(f Field) {
 		}
 		p.line("         ", p.paint(diag.Faint, cause))
 		if p.sources(v.CopiedFrom, "         "); v.SourceLost {
-			p.line("         copied from a source that cannot be traced, as when a patch has deleted it since")
+			p.line("         copied from a source that cannot be traced")
 		}
 	}
 	if f.Reference != nil {

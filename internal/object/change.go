@@ -82,6 +82,9 @@ func (s *Set) commit(slot int, o *Object) {
 		if o == nil || o.Root != old.Root {
 			s.Step.Changed++
 		}
+		if o == nil {
+			s.Step.Deleted = append(s.Step.Deleted, old)
+		}
 		s.put(slot, o)
 	}
 }

@@ -71,6 +71,28 @@ type Layer struct {
 	records []record // for `transformerAnnotations`
 }
 
+// EachDeleted visits the objects that the layer and its bases have deleted, as they
+// stood then. One that a shared base deletes comes once, through its first inclusion.
+func (l *Layer) EachDeleted(visit func(o *Object, by *Step)) {
+	l.eachDeleted(map[*Layer]bool{}, visit)
+}
+
+func (l *Layer) eachDeleted(seen map[*Layer]bool, visit func(*Object, *Step)) {
+	seen[l] = true
+	for _, step := range l.Steps {
+		for _, o := range step.Deleted {
+			visit(o, step)
+		}
+		if step.Base != nil && !seen[step.Base] {
+			step.Base.eachDeleted(seen, func(o *Object, by *Step) {
+				included := *o
+				included.Step, included.Prev = step, o
+				visit(&included, by)
+			})
+		}
+	}
+}
+
 // A Step is one entry of a kustomization at work.
 type Step struct {
 	Op    Op
@@ -85,6 +107,21 @@ type Step struct {
 	// traces, Offered is the objects that there were.
 	Selector *Selector
 	Offered  []*Object
+
+	Sources []Source  // that a replacement or vars read
+	Deleted []*Object // as they stood before it
+
+	// What it was asked to do, where its revisions do not tell.
+	JSONPatch       []*tree.Node // the documents
+	Image, NewImage *tree.Node   // the `name` and `newName` of an entry of `images`
+	Hashes          bool         // it is a generator that asks for a hash suffix
+}
+
+// A Source is a field that a step copies.
+type Source struct {
+	Var    string // the name of the var that has its value, if any
+	Object *Object
+	Path   []string
 }
 
 // Op names a kind of step, after the field that asks for it.

@@ -12,15 +12,20 @@ import (
 // minCopied is the length from which text that equals a Secret's value is taken for a copy of it.
 const minCopied = 6
 
-// SecretRoots returns every root that the Secrets among objects have had, since a step may have copied from any.
-func SecretRoots(objects []*Object) (roots []*tree.Node) {
-	for _, o := range objects {
+// SecretRoots returns every root that the Secrets among a layer's objects have had, and
+// those that it has deleted, since a step may have copied from any.
+func (l *Layer) SecretRoots(objects []*Object) (roots []*tree.Node) {
+	add := func(o *Object, _ *Step) {
 		if o.IsSecret() {
 			for rev := range o.History() {
 				roots = append(roots, rev.Root)
 			}
 		}
 	}
+	for _, o := range objects {
+		add(o, nil)
+	}
+	l.EachDeleted(add)
 	return roots
 }
 

@@ -12,13 +12,14 @@ import (
 // A Pattern is a regular expression that must match a whole string. The empty one matches all.
 type Pattern struct {
 	Text  string
+	At    diag.Pos
 	words []string // the strings that it matches, if it is just a choice of words
 	re    *regexp.Regexp
 }
 
 // NewPattern compiles a pattern that was written at pos.
 func NewPattern(text string, pos diag.Pos) (Pattern, error) {
-	p := Pattern{Text: text}
+	p := Pattern{Text: text, At: pos}
 	if text == "" {
 		return p, nil
 	}
@@ -69,6 +70,7 @@ func (p Pattern) pieces() (pieces []string) {
 
 // A Selector chooses objects, for a patch's `target` or a replacement's `select` and `reject`.
 type Selector struct {
+	At                                    diag.Pos
 	Group, Version, Kind, Name, Namespace Pattern
 	Labels, Annotations                   Requirements
 }

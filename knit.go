@@ -43,8 +43,8 @@ func Build(ctx context.Context, files fs.FS, dir string, options Options) (resul
 	}
 	engine := options.engine()
 	if r := options.Remote; r.Enabled {
-		engine.Remote.Fetcher = remote.New(ctx, remote.Options{CacheDir: r.CacheDir, Offline: r.Offline, Progress: r.Progress})
-		defer func() { err = errors.Join(err, engine.Remote.Fetcher.Close()) }()
+		engine.Fetcher = remote.New(ctx, remote.Options{CacheDir: r.CacheDir, Offline: r.Offline, Progress: r.Progress})
+		defer func() { err = errors.Join(err, engine.Fetcher.Close()) }()
 	}
 	session := build.NewSession(ctx, volume, engine)
 	root, err := session.Open(dir)
@@ -54,7 +54,7 @@ func Build(ctx context.Context, files fs.FS, dir string, options Options) (resul
 	if options.Override != nil {
 		root = session.Amend(root, options.Override.apply(*root.Config))
 	}
-	built, err := session.BuildFolder(root)
+	built, err := root.Build()
 	if err != nil {
 		return nil, err
 	}

@@ -13,6 +13,15 @@ func (s *Session) Draft(file *diag.File, k *config.Kustomization) *Folder {
 	return s.NewFolder(s.cwd, file, k)
 }
 
+// Amend returns the folder as if its file said k. The session does not remember it.
+func (s *Session) Amend(f *Folder, k *config.Kustomization) *Folder {
+	amended := s.NewFolder(f.Dir, f.File, k)
+	for _, e := range f.Reads() {
+		amended.noteRead(e)
+	}
+	return amended
+}
+
 // Substitute makes the session take text for a resource or a patch file that
 // it has not read yet, so that a change can be built before it is written.
 func (s *Session) Substitute(path string, text []byte) {
@@ -21,32 +30,4 @@ func (s *Session) Substitute(path string, text []byte) {
 		docs, err := yaml.Parse(&diag.File{Path: s.cwd.Volume.Show(path), Text: text})
 		return &parsedFile{docs, func() ([]*tree.Node, error) { return object.Read(docs) }}, err
 	})
-}
-
-// Build builds the folder in its own session.
-func (f *Folder) Build() (*Result, error) { return f.session.BuildFolder(f) }
-
-// FirstDifference names the first object that two builds do not print alike, or returns "".
-// Without metadata it overlooks the annotations that `buildMetadata` adds.
-func (r *Result) FirstDifference(other *Result, metadata bool) string {
-	view := Result{origins: metadata && r.origins, transformations: metadata && r.transformations}
-	for i, o := range r.Objects {
-		if i == len(other.Objects) {
-			return o.String()
-		}
-		// What cannot be printed is nil, and so unlike what can.
-		a, _ := view.Printed(o)
-		b, _ := view.Printed(other.Objects[i])
-		switch {
-		case tree.Equal(a, b):
-		case o.FromChart:
-			return o.String() + " (its chart may make random values)"
-		default:
-			return o.String()
-		}
-	}
-	if len(other.Objects) > len(r.Objects) {
-		return other.Objects[len(r.Objects)].String()
-	}
-	return ""
 }

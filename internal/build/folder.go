@@ -141,15 +141,6 @@ func misnamed(names []string) string {
 	return ""
 }
 
-// Amend returns the folder as if its file said k. The session does not remember it.
-func (s *Session) Amend(f *Folder, k *config.Kustomization) *Folder {
-	amended := s.NewFolder(f.Dir, f.File, k)
-	for _, e := range f.Reads() {
-		amended.noteRead(e)
-	}
-	return amended
-}
-
 // NewFolder returns a kustomization that need not be the one on disk. The session does not remember it.
 func (s *Session) NewFolder(dir load.Dir, file *diag.File, k *config.Kustomization) *Folder {
 	f := &Folder{Dir: dir, File: file, Config: k, session: s, reads: map[fileKey]load.Entry{}}

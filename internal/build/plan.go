@@ -45,7 +45,7 @@ func (s *Session) newPlan(root *Folder) (*plan, error) {
 func (p *plan) measure(f *Folder, chain []*Entry) error {
 	k := f.Config
 	x := &extent{objects: len(k.ConfigMapGenerator) + len(k.SecretGenerator), charts: len(k.HelmCharts) > 0}
-	x.plugins = p.options.Programs.runsPlugins() && len(f.Generators)+len(f.Transformers)+len(f.Validators) > 0
+	x.plugins = p.options.Programs.Plugins.Enabled && len(f.Generators)+len(f.Transformers)+len(f.Validators) > 0
 	p.extents[f] = x
 	for _, e := range f.Entries() {
 		if e.isFile() {

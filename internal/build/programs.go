@@ -42,8 +42,6 @@ type PluginOptions struct {
 	Functions plugin.FunctionOptions
 }
 
-func (o *ProgramOptions) runsPlugins() bool { return o.Plugins.Enabled }
-
 // programState is what the programs of one session share.
 type programState struct {
 	helmVersion par.Memo[struct{}, struct{}]

@@ -13,12 +13,6 @@ import (
 	"github.com/knit/knit/internal/remote"
 )
 
-// RemoteOptions say how a build reaches other machines. With the zero value, a URL is an error.
-type RemoteOptions struct {
-	// Fetcher gets repositories and files. Close it once the session and its results are done with.
-	Fetcher *remote.Fetcher
-}
-
 // maxWaiting is how many entries of a field may wait for the fetcher at once.
 // It is well above what the fetcher runs, since many wait for the same repository.
 const maxWaiting = 256
@@ -51,10 +45,10 @@ func (s *Session) remoteFile(url config.String) (found load.Entry, isRemote bool
 	switch {
 	case !remote.IsDownload(url.Text):
 		return found, false, nil
-	case s.options.Remote.Fetcher == nil:
+	case s.options.Fetcher == nil:
 		return found, true, notFetched(url)
 	}
-	found, err = s.options.Remote.Fetcher.Download(url.Text)
+	found, err = s.options.Fetcher.Download(url.Text)
 	return found, true, placed(err, url.At)
 }
 
@@ -70,12 +64,12 @@ func (s *Session) remoteFolder(url config.String) (found load.Entry, isRemote bo
 			WithHelp("write it as https://HOST/OWNER/REPO//FOLDER?ref=REF, or likewise with ssh:// or file://")
 	case err != nil:
 		return found, true, diag.Errorf(url.At, "this URL cannot be used: %w", err)
-	case s.options.Remote.Fetcher == nil:
+	case s.options.Fetcher == nil:
 		return found, true, notFetched(url)
 	case g.IsLocal() && cameOverNetwork(url.At.File):
 		return found, true, diag.Errorf(url.At, "a remote base may not name a repository on this machine")
 	}
-	volume, err := s.options.Remote.Fetcher.Repository(g)
+	volume, err := s.options.Fetcher.Repository(g)
 	if err != nil {
 		return found, true, placed(err, url.At)
 	}
@@ -106,7 +100,7 @@ func (s *Session) remoteResource(url config.String) (found load.Entry, isRemote 
 // a file if objects download from it, but what is plainly a repository is cloned first.
 func (s *Session) fileOrRepository(url config.String) (load.Entry, error) {
 	g, err := remote.ParseGit(url.Text)
-	if fetcher := s.options.Remote.Fetcher; err == nil && fetcher != nil && (g.Certain || fetcher.IsCached(g)) {
+	if fetcher := s.options.Fetcher; err == nil && fetcher != nil && (g.Certain || fetcher.IsCached(g)) {
 		if folder, _, err := s.remoteFolder(url); err == nil {
 			return folder, nil
 		}
@@ -165,6 +159,9 @@ func concealCredentials(url config.String) {
 var errNotFetched = errors.New("this entry is remote, and fetching is turned off for this build")
 
 func notFetched(url config.String) error { return diag.Errorf(url.At, "%w", errNotFetched) }
+
+// Unfetched reports whether the entry's only fault is that it is remote, in a session that does not fetch.
+func (e *Entry) Unfetched() bool { return errors.Is(e.Err, errNotFetched) }
 
 // placed gives a position to the fetcher's error, which all mentions of a URL share.
 func placed(err error, at diag.Pos) error {

@@ -1,10 +1,10 @@
 // Package build runs the steps of kustomizations in order, and shares their work.
 //
-// A build has three stages. The plan (plan.go) loads every kustomization that
-// the root reaches, parses their files on all cores, and refuses cycles and
-// builds past the limits. Evaluation (layer.go) runs each layer's steps, bases
-// first. The root's result is then finished (finish.go): hashes, references,
-// vars and order.
+// A build has four stages. Every kustomization that the root reaches is loaded,
+// and its files are parsed, on all cores (prefetch.go). The plan (plan.go) refuses
+// cycles and builds past the limits. Evaluation (layer.go) runs each layer's
+// steps, bases first. The root's result is then finished (finish.go): hashes,
+// references, vars and order.
 //
 // A Session caches three things, and each is valid for this reason:
 //
@@ -26,6 +26,7 @@ import (
 	"github.com/knit/knit/internal/config"
 	"github.com/knit/knit/internal/load"
 	"github.com/knit/knit/internal/par"
+	"github.com/knit/knit/internal/remote"
 )
 
 // Options are the settings of a session. The zero value is kustomize's default.
@@ -41,7 +42,10 @@ type Options struct {
 	// Trace keeps what `check` needs to say why a step matched nothing.
 	Trace bool
 
-	Remote   RemoteOptions
+	// Fetcher gets repositories and files. Without one, a URL is an error.
+	// Close it once the session and its results are done with.
+	Fetcher *remote.Fetcher
+
 	Programs ProgramOptions
 }
 
@@ -66,6 +70,9 @@ func NewSession(ctx context.Context, volume *load.Volume, options Options) *Sess
 	return &Session{ctx: ctx, options: options, cwd: volume.Cwd(), programs: newProgramState(options.Programs), readers: map[fileKey]int{}}
 }
 
+// WorkDir returns the folder that the paths given to Open and Build start from.
+func (s *Session) WorkDir() load.Dir { return s.cwd }
+
 // Work counts what a session has done, so that tests can see a slowdown without a clock.
 type Work struct{ FilesParsed, LayersEvaluated int64 }
 
@@ -87,20 +94,20 @@ func (s *Session) Build(path string) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.BuildFolder(root)
+	return root.Build()
 }
 
-// BuildFolder builds a kustomization.
-func (s *Session) BuildFolder(root *Folder) (*Result, error) {
-	p, err := s.newPlan(root)
+// Build builds the kustomization, in the session that it came from.
+func (f *Folder) Build() (*Result, error) {
+	p, err := f.session.newPlan(f)
 	if err != nil {
 		return nil, err
 	}
-	top, err := p.layer(root, inherited{origin: rootOrigin(root)})
+	top, err := p.layer(f, inherited{origin: rootOrigin(f)})
 	if err != nil {
 		return nil, err
 	}
-	return p.finish(root, top)
+	return p.finish(f, top)
 }
 
 // BuildEach builds several folders on all cores, and hands each outcome to done
@@ -119,7 +126,7 @@ func (s *Session) BuildEach(paths []string, done func(i int, result *Result, err
 			done(i, nil, errs[i])
 			return
 		}
-		result, err := s.BuildFolder(roots[i])
+		result, err := roots[i].Build()
 		done(i, result, err)
 		for _, f := range reached[i] {
 			if f.pending.Add(-1) == 0 {

@@ -49,7 +49,7 @@ func envIsOn(name string) bool {
 
 func (f *buildFlags) options(cmd *cobra.Command) (build.Options, error) {
 	options, err := f.withoutFetcher(cmd)
-	options.Remote = f.remote.options(cmd)
+	options.Fetcher = f.remote.shared(cmd)
 	return options, err
 }
 

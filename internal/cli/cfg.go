@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"io"
-
 	"github.com/spf13/cobra"
 
 	"github.com/knit/knit/internal/cfg"
@@ -73,10 +71,7 @@ func newCfgCat() *cobra.Command {
 			if err != nil || dest == "" {
 				return out, err
 			}
-			return nil, safefile.Stream(cmd.Context(), dest, func(w io.Writer) error {
-				_, err := w.Write(out)
-				return err
-			})
+			return nil, safefile.Write(cmd.Context(), dest, out)
 		}),
 	}
 	flags := cmd.Flags()

@@ -11,7 +11,7 @@ import (
 	"github.com/knit/knit/internal/diag"
 )
 
-func addCheckCommand(root *cobra.Command) {
+func newCheck() *cobra.Command {
 	var flags buildFlags
 	var options check.Options
 	var format string
@@ -54,7 +54,7 @@ func addCheckCommand(root *cobra.Command) {
 	cmd.Flags().StringSliceVar(&options.Ignore, "ignore", nil, "silence these `rules`, separated by commas")
 	cmd.Flags().StringVar(&format, "format", "text", "text, json, sarif or github")
 	flags.register(cmd)
-	root.AddCommand(cmd)
+	return cmd
 }
 
 func writeFindings(w io.Writer, findings diag.List, format string) error {

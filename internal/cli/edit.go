@@ -14,8 +14,8 @@ import (
 	"github.com/knit/knit/internal/edit"
 )
 
-func addEditCommands(root *cobra.Command) {
-	root.AddCommand(newCreate(), newGroup("edit", "Change the kustomization of the working directory",
+func newEditGroup() *cobra.Command {
+	return newGroup("edit", "Change the kustomization of the working directory",
 		newGroup("add", "Add to a field", editAddCommands()...),
 		newGroup("set", "Set a field", editSetCommands()...),
 		newGroup("remove", "Remove from a field", editRemoveCommands()...),
@@ -28,7 +28,7 @@ func addEditCommands(root *cobra.Command) {
 				return fmt.Appendf(nil, "Builtin plugins:\n\n * %s\n", strings.Join(builtin.Kinds(), "\n * ")), nil
 			}),
 		},
-	))
+	)
 }
 
 // An editCommand is a command that changes one kustomization file, or leaves it as it is on an error.

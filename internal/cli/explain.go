@@ -9,8 +9,6 @@ import (
 	"github.com/knit/knit/internal/explain"
 )
 
-func addExplainCommands(root *cobra.Command) { root.AddCommand(newExplain(), newGraph()) }
-
 func newExplain() *cobra.Command {
 	var flags buildFlags
 	var query explain.Query

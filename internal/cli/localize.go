@@ -9,7 +9,7 @@ import (
 	"github.com/knit/knit/internal/localize"
 )
 
-func addLocalizeCommand(root *cobra.Command) {
+func newLocalize() *cobra.Command {
 	var flags buildFlags
 	var scope string
 	var noVerify bool
@@ -43,5 +43,5 @@ func addLocalizeCommand(root *cobra.Command) {
 	cmd.Flags().StringVar(&scope, "scope", "", "the folder that DEST mirrors, which must hold all local bases (default TARGET)")
 	cmd.Flags().BoolVar(&noVerify, "no-verify", false, "do not build the original and the copy to compare them")
 	flags.register(cmd)
-	root.AddCommand(cmd)
+	return cmd
 }

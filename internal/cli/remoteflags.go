@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/knit/knit/internal/build"
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/remote"
 )
@@ -37,7 +36,7 @@ func (f *remoteFlags) settings(cmd *cobra.Command) remote.Options {
 	}
 }
 
-func (f *remoteFlags) options(cmd *cobra.Command) build.RemoteOptions {
+func (f *remoteFlags) shared(cmd *cobra.Command) *remote.Fetcher {
 	if f.fetcher == nil {
 		settings := f.settings(cmd)
 		settings.Progress = func(url string, cached bool) {
@@ -53,7 +52,7 @@ func (f *remoteFlags) options(cmd *cobra.Command) build.RemoteOptions {
 			}
 		})
 	}
-	return build.RemoteOptions{Fetcher: f.fetcher}
+	return f.fetcher
 }
 
 // cacheDir returns the folder that keeps commits, or "" for none.

@@ -4,13 +4,11 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
 
 	"github.com/knit/knit/internal/diag"
 )
@@ -59,18 +57,12 @@ func newRoot(args []string) *cobra.Command {
 	switch append(args, "")[0] {
 	case "build":
 		root.AddCommand(newBuild())
-		return root
 	case "version":
 		root.AddCommand(newVersion())
-		return root
+	default:
+		root.AddCommand(newBuild(), newList(), newDiff(), newCompare(), newExplain(), newGraph(), newCheck(),
+			newCreate(), newEditGroup(), newLocalize(), newVersion(), newCompletion(), newCfg(), newOpenAPI(), newFn())
 	}
-	root.AddCommand(newBuild())
-	addRepoCommands(root)
-	addExplainCommands(root)
-	addCheckCommand(root)
-	addEditCommands(root)
-	addLocalizeCommand(root)
-	addCompatCommands(root)
 	return root
 }
 
@@ -93,21 +85,3 @@ const comparesKey = "compares"
 
 // compares marks a command whose status 1 is an answer, as for diff(1), so that its errors give 2.
 func compares() map[string]string { return map[string]string{comparesKey: "true"} }
-
-// isTerminal reports whether a person is watching w.
-func isTerminal(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
-}
-
-// palette colours what goes to a terminal, unless NO_COLOR is set.
-func palette(w io.Writer) diag.Palette {
-	return diag.Palette{On: os.Getenv("NO_COLOR") == "" && isTerminal(w)}
-}
-
-// report shows diagnostics. If that fails there is nowhere left to say so.
-func report(w io.Writer, list diag.List) {
-	if len(list) > 0 {
-		_ = list.Render(w, palette(w))
-	}
-}

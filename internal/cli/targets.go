@@ -3,7 +3,6 @@ package cli
 import (
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,20 +12,8 @@ import (
 	"github.com/knit/knit/internal/repo"
 )
 
-func addRepoCommands(root *cobra.Command) {
-	root.AddCommand(newList(), newDiff(), newCompare())
-}
-
 // withoutFetching suits a session that only looks at which local files the targets read.
-func withoutFetching(options *build.Options) { options.Remote = build.RemoteOptions{} }
-
-// checkFormat returns an error unless --format is one of the choices.
-func checkFormat(format string, choices ...string) error {
-	if slices.Contains(choices, format) {
-		return nil
-	}
-	return diag.Errorf(diag.Pos{}, "--format must be one of %s", strings.Join(choices, ", ")).Suggest(format, choices)
-}
+func withoutFetching(options *build.Options) { options.Fetcher = nil }
 
 // expandTargets turns folders and DIR/... patterns into folders to build, each once.
 func expandTargets(cmd *cobra.Command, session *build.Session, args []string) ([]string, error) {

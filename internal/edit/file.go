@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"io"
 	"sync"
 
 	"github.com/knit/knit/internal/build"
@@ -65,10 +64,7 @@ func (s saved) write(ctx context.Context, text []byte) error {
 	if err != nil {
 		return err
 	}
-	return safefile.Stream(ctx, s.entry.String(), func(w io.Writer) error {
-		_, err := w.Write(raw)
-		return err
-	})
+	return safefile.Write(ctx, s.entry.String(), raw)
 }
 
 func newFile(sessions Sessions) (*File, error) {

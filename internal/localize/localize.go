@@ -73,7 +73,7 @@ func Run(ctx context.Context, options Options) (string, error) {
 			return nil
 		}
 		// The copy gets no fetcher and no other files, which proves that it needs none.
-		options.Build.Remote = build.RemoteOptions{}
+		options.Build.Fetcher = nil
 		copied := build.NewSession(ctx, load.FS(os.DirFS(staging), ".", staging), options.Build)
 		return verify(root, copied, "./"+path.Join(filepath.Base(dest), inner))
 	})

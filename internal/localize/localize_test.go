@@ -27,8 +27,8 @@ func localizeServed(t *testing.T, kustomization string) error {
 		t.Fatal(err)
 	}
 	options := Options{Target: "app", Dest: "out", Verify: true}
-	options.Build.Remote.Fetcher = remote.New(t.Context(), remote.Options{})
-	defer func() { _ = options.Build.Remote.Fetcher.Close() }()
+	options.Build.Fetcher = remote.New(t.Context(), remote.Options{})
+	defer func() { _ = options.Build.Fetcher.Close() }()
 	_, err := Run(t.Context(), options)
 	return err
 }

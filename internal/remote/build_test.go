@@ -65,7 +65,7 @@ func run(t *testing.T, options remote.Options, archive string) string {
 
 func runWith(ctx context.Context, fetcher *remote.Fetcher, archive string) string {
 	volume := load.FS(testkit.Files("-- kustomization.yaml --\n"+archive), ".", "")
-	result, err := build.NewSession(ctx, volume, build.Options{Remote: build.RemoteOptions{Fetcher: fetcher}}).Build(".")
+	result, err := build.NewSession(ctx, volume, build.Options{Fetcher: fetcher}).Build(".")
 	var docs [][]byte
 	if err == nil {
 		docs, err = result.Documents()

@@ -57,7 +57,7 @@ func inputsOf(s *build.Session, f *build.Folder) *inputs {
 		in.addChart(home, chart)
 	}
 	for _, e := range slices.Concat(f.Generators, f.Transformers, f.Validators) {
-		for _, root := range in.configurations(s, f, &e) {
+		for _, root := range in.configurations(f, &e) {
 			in.addPlugin(f, root)
 		}
 	}
@@ -75,7 +75,7 @@ func (in *inputs) add(e load.Entry) {
 	}
 }
 
-func (in *inputs) configurations(s *build.Session, f *build.Folder, e *build.Entry) []*tree.Node {
+func (in *inputs) configurations(f *build.Folder, e *build.Entry) []*tree.Node {
 	if e.Err != nil || e.Found.Volume == nil {
 		in.fail(e.Err)
 		return e.Inline
@@ -90,7 +90,7 @@ func (in *inputs) configurations(s *build.Session, f *build.Folder, e *build.Ent
 		in.fail(err)
 		return nil
 	}
-	result, err := s.BuildFolder(child)
+	result, err := child.Build()
 	if err != nil {
 		in.fail(err)
 		return nil

@@ -19,9 +19,9 @@ import (
 	"github.com/knit/knit/internal/diag"
 )
 
-// Write is Stream for content that is at hand, and that is not to be interrupted.
-func Write(path string, content []byte) error {
-	return Stream(context.Background(), path, func(w io.Writer) error {
+// Write is Stream for content that is at hand.
+func Write(ctx context.Context, path string, content []byte) error {
+	return Stream(ctx, path, func(w io.Writer) error {
 		_, err := w.Write(content)
 		return err
 	})

@@ -35,7 +35,7 @@ func expect(t *testing.T, path, want string) {
 
 func TestWriteFollowsLinkAndKeepsMode(t *testing.T) {
 	file, link := setUp(t)
-	if err := Write(link, []byte("new")); err != nil {
+	if err := Write(t.Context(), link, []byte("new")); err != nil {
 		t.Fatal(err)
 	}
 	expect(t, file, "new")
@@ -104,11 +104,11 @@ func TestPermissions(t *testing.T) {
 	if err := os.Chmod(filepath.Dir(file), 0o500); err != nil {
 		t.Fatal(err)
 	}
-	inReadOnlyFolder := Write(file, []byte("n"))
+	inReadOnlyFolder := Write(t.Context(), file, []byte("n"))
 	if err := errors.Join(inReadOnlyFolder, os.Chmod(filepath.Dir(file), 0o700), os.Chmod(file, 0o400)); err != nil {
 		t.Fatal(err)
 	}
-	if err := Write(file, []byte("newer")); !errors.Is(err, fs.ErrPermission) {
+	if err := Write(t.Context(), file, []byte("newer")); !errors.Is(err, fs.ErrPermission) {
 		t.Errorf("for a read-only file, got %v", err)
 	}
 	expect(t, file, "n")
@@ -120,7 +120,7 @@ func TestOwnerIsKept(t *testing.T) {
 		t.Skip("only root may give a file away")
 	}
 	var stat syscall.Stat_t
-	if err := errors.Join(Write(file, []byte("new")), syscall.Stat(file, &stat)); err != nil || stat.Uid != 1234 || stat.Gid != 5678 {
+	if err := errors.Join(Write(t.Context(), file, []byte("new")), syscall.Stat(file, &stat)); err != nil || stat.Uid != 1234 || stat.Gid != 5678 {
 		t.Errorf("the owner is %d:%d (%v)", stat.Uid, stat.Gid, err)
 	}
 }

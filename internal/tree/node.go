@@ -137,6 +137,15 @@ func (n *Node) Elements() []*Node {
 	return n.Items
 }
 
+// Keys returns the keys of a map in source order, else nothing.
+func (n *Node) Keys() []string {
+	keys := make([]string, len(n.Entries()))
+	for i := range keys {
+		keys[i] = n.Fields[i].Key
+	}
+	return keys
+}
+
 // Index returns the place of key among the fields, or -1.
 func (n *Node) Index(key string) int {
 	fields := n.Entries()

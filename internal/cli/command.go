@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/knit/knit/internal/diag"
+)
+
+// newGroup returns a command that only holds others. Alone it prints its help.
+// An unknown subcommand is an error, where kustomize prints the help and succeeds.
+func newGroup(name, short string, commands ...*cobra.Command) *cobra.Command {
+	group := &cobra.Command{
+		Use:   name,
+		Short: short,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return cmd.Help()
+			}
+			var names []string
+			for _, sub := range commands {
+				names = append(names, sub.Name())
+			}
+			return diag.Errorf(diag.Pos{}, "`%s` has no command %q", cmd.CommandPath(), args[0]).
+				WithHelp("it has %s", strings.Join(names, ", ")).Suggest(args[0], names)
+		},
+	}
+	group.AddCommand(commands...)
+	return group
+}
+
+// printing makes a command of a function that returns its whole output, so that a failure prints none of it.
+func printing(run func(cmd *cobra.Command, args []string) ([]byte, error)) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		out, err := run(cmd, args)
+		if err == nil {
+			_, err = cmd.OutOrStdout().Write(out)
+		}
+		return err
+	}
+}
+
+// checkFormat returns an error unless --format is one of the choices.
+func checkFormat(format string, choices ...string) error {
+	if slices.Contains(choices, format) {
+		return nil
+	}
+	return diag.Errorf(diag.Pos{}, "--format must be one of %s", strings.Join(choices, ", ")).Suggest(format, choices)
+}

@@ -1,0 +1,95 @@
+package object
+
+import (
+	"github.com/knit/knit/internal/diag"
+	"github.com/knit/knit/internal/tree"
+)
+
+// A Layer is one evaluation of a kustomization. A component has no layer of its
+// own: its steps join those of the layer that includes it.
+type Layer struct {
+	File  *diag.File // the kustomization
+	Steps []*Step
+
+	records []record // for `transformerAnnotations`
+}
+
+// A Step is one entry of a kustomization at work.
+type Step struct {
+	Op    Op
+	At    diag.Pos // of the entry
+	Layer *Layer
+	Seq   int    // its place in Layer.Steps
+	Base  *Layer // the layer that an Include step takes in
+
+	Matched int // how many objects it looked for and found
+	Changed int // how many it changed
+	// Selector is what the step looked for. If it found nothing and the set
+	// traces, Offered is the objects that there were.
+	Selector *Selector
+	Offered  []*Object
+
+	Sources []Source  // that a replacement or vars read
+	Deleted []*Object // as they stood before it
+
+	// What it was asked to do, where its revisions do not tell.
+	JSONPatch       []*tree.Node // the documents
+	Image, NewImage *tree.Node   // the `name` and `newName` of an entry of `images`
+	Hashes          bool         // it is a generator that asks for a hash suffix
+}
+
+// A Source is a field that a step copies.
+type Source struct {
+	Var    string // the name of the var that has its value, if any
+	Object *Object
+	Path   []string
+}
+
+// Op names a kind of step, after the field that asks for it.
+type Op string
+
+// The steps, in the order that a layer takes them. The last three run once, at the root.
+const (
+	OpResource     Op = "resources"
+	OpInclude      Op = "base"
+	OpConfigMap    Op = "configMapGenerator"
+	OpSecret       Op = "secretGenerator"
+	OpChart        Op = "helmCharts"
+	OpGenerator    Op = "generators"
+	OpPatch        Op = "patches"
+	OpNamespace    Op = "namespace"
+	OpPrefix       Op = "namePrefix"
+	OpSuffix       Op = "nameSuffix"
+	OpLabels       Op = "labels"
+	OpAnnotations  Op = "commonAnnotations"
+	OpReplicas     Op = "replicas"
+	OpImages       Op = "images"
+	OpReplacements Op = "replacements"
+	OpTransformer  Op = "transformers"
+	OpRecord       Op = "buildMetadata"
+	OpHash         Op = "hash suffix"
+	OpReference    Op = "reference"
+	OpVars         Op = "vars"
+)
+
+// EachDeleted visits the objects that the layer and its bases have deleted, as they
+// stood then. One that a shared base deletes comes once, through its first inclusion.
+func (l *Layer) EachDeleted(visit func(o *Object, by *Step)) {
+	l.eachDeleted(map[*Layer]bool{}, visit)
+}
+
+func (l *Layer) eachDeleted(seen map[*Layer]bool, visit func(*Object, *Step)) {
+	seen[l] = true
+	for _, step := range l.Steps {
+		for _, o := range step.Deleted {
+			visit(o, step)
+		}
+		if step.Base != nil && !seen[step.Base] {
+			step.Base.eachDeleted(seen, func(o *Object, by *Step) {
+				included := *o
+				included.Step, included.Prev = step, o
+				visit(&included, by)
+			})
+		}
+	}
+}

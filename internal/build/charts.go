@@ -119,7 +119,8 @@ func (f *Folder) render(c chart, source *chart) ([]builtin.Generated, error) {
 
 	// Starting helm takes as long as rendering a small chart, so the two overlap.
 	var asking sync.WaitGroup
-	asking.Go(func() { _ = r.checkVersion() })
+	asker := *r // run changes r.
+	asking.Go(func() { _ = asker.checkVersion() })
 	roots, err := r.run(source)
 	asking.Wait()
 	if err := cmp.Or(r.checkVersion(), err); err != nil {

@@ -59,7 +59,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		{"joined with marks", ".yaml .env", replace(`^|(\n---\n)`, "$1\ufeff# Saved on Windows.\n\ufeff"), ""},
 		{"a mark before a separator", ".yaml", replace(`(?m)^---`, "\ufeff---"), ""},
 		{"CR", "", replace(`\n`, "\r"), "carriage return alone"},
-		{"CR CR LF", ".env", replace(`\n`, "\r\r\n"), "two carriage returns"},
+		{"CR CR LF", "", replace(`\n`, "\r\r\n"), ""},
 		{"no final newline", "", replace(`\n$`, ""), ""},
 		{"trailing spaces", ".yaml .json", replace(`(?m)([^xy])$`, "$1 "), ""},
 		{"Ctrl-Z", "", replace(`$`, "\x1a"), "Ctrl-Z"},

@@ -103,7 +103,7 @@ func ParseEnv(file *diag.File) ([]tree.Field, error) {
 	pos := diag.Pos{File: file, Col: 1}
 	for raw := range bytes.Lines(file.Text) {
 		pos.Line++
-		line := strings.TrimLeftFunc(strings.TrimSuffix(strings.TrimSuffix(string(raw), "\n"), "\r"), unicode.IsSpace)
+		line := strings.TrimLeftFunc(strings.TrimRight(string(raw), "\r\n"), unicode.IsSpace)
 		key, value, _ := strings.Cut(line, "=")
 		switch {
 		case !utf8.Valid(raw) || strings.Contains(key, "\x00"):
@@ -113,9 +113,6 @@ func ParseEnv(file *diag.File) ([]tree.Field, error) {
 		case key == "" || key[0] == '#':
 		case line == "\x1a":
 			return nil, diag.Errorf(pos, "the line is a Ctrl-Z character").WithHelp("remove it; `copy` on Windows can leave one")
-		case strings.HasSuffix(line, "\r"):
-			return nil, diag.Errorf(pos, "the line ends in two carriage returns, and one would become part of its value").
-				WithHelp("save the file with LF or CRLF line ends")
 		case strings.HasPrefix(key, "export "):
 			return nil, diag.Errorf(pos, "the line starts with `export`, which would become part of its key").
 				WithHelp("an env file is not a shell script; write KEY=VALUE")

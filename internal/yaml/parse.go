@@ -10,8 +10,6 @@ import (
 	"strings"
 
 	lib "go.yaml.in/yaml/v4"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/par"
@@ -29,22 +27,6 @@ const chunkSize = 16 << 10
 
 // cutAtOnce is how many chunks share their blocks. The library's nodes for all of them are in memory together.
 const cutAtOnce = 64
-
-const byteOrderMark = "\ufeff"
-
-// NewFile returns the text of a file that was saved as UTF-8, or as UTF-16 with a byte-order mark.
-func NewFile(name string, raw []byte) (*diag.File, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
-	// Files that were joined with cat have a mark where each began.
-	if bytes.Contains(text, []byte(byteOrderMark)) {
-		text = bytes.ReplaceAll(bytes.TrimPrefix(text, []byte(byteOrderMark)), []byte("\n"+byteOrderMark), []byte("\n"))
-	}
-	file := &diag.File{Path: name, Text: text}
-	if err != nil {
-		return nil, diag.Errorf(diag.Pos{File: file}, "the file is not text: %w", err)
-	}
-	return file, nil
-}
 
 // Parse returns the root of each document in a file, with aliases expanded.
 // An empty document is a null.

@@ -30,6 +30,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for name, raw := range map[string]string{
 		"clean.yaml":     clean,
 		"windows.yaml":   "\uFEFF" + crlf,
+		"twice.yaml":     strings.ReplaceAll(crlf, "\n", "\r\n"),
 		"old-mac.yaml":   strings.ReplaceAll(clean, "\n", "\r"),
 		"utf16le.yaml":   utf16(unicode.LittleEndian),
 		"utf16be.yaml":   utf16(unicode.BigEndian),
@@ -45,6 +46,18 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		}
 		if got := strings.Join(out, "---\n"); err != nil || got != clean {
 			t.Errorf("%s gives %q, %v", name, got, err)
+		}
+	}
+}
+
+func TestEncodeLikeUndoesNewFile(t *testing.T) {
+	for _, raw := range []string{"a: 1\n", "\uFEFFa: 1\r\n", "a: 1\r\r\nb: 2\r\r\n", "\xFF\xFEa\x00\r\x00\n\x00"} {
+		file, err := NewFile("in.yaml", []byte(raw))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if back, err := EncodeLike([]byte(raw), file.Text); err != nil || string(back) != raw {
+			t.Errorf("%q comes back as %q, %v", raw, back, err)
 		}
 	}
 }

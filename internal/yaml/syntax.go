@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	lib "go.yaml.in/yaml/v4"
-	"golang.org/x/text/encoding/unicode"
 
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/tree"
@@ -75,19 +74,6 @@ func ParseSyntax(file *diag.File) ([]*Syntax, error) {
 		}
 		return doc, nil
 	})
-}
-
-// EncodeLike returns text with the byte-order mark and the encoding of old. It is the reverse of NewFile.
-func EncodeLike(old, text []byte) ([]byte, error) {
-	switch {
-	case bytes.HasPrefix(old, []byte("\xEF\xBB\xBF")):
-		return unicode.UTF8BOM.NewEncoder().Bytes(text)
-	case bytes.HasPrefix(old, []byte("\xFF\xFE")):
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(text)
-	case bytes.HasPrefix(old, []byte("\xFE\xFF")):
-		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().Bytes(text)
-	}
-	return text, nil
 }
 
 const (

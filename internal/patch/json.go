@@ -2,7 +2,6 @@ package patch
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/knit/knit/internal/diag"
@@ -17,13 +16,6 @@ type Operation struct {
 	Path, From Pointer
 	Value      *tree.Node
 	At         diag.Pos
-}
-
-// A Pointer is a JSON pointer, with its keys decoded.
-type Pointer struct {
-	Keys []string
-	text string
-	at   diag.Pos
 }
 
 // ReadOperations reads one document of a JSON patch.
@@ -54,22 +46,6 @@ func ReadOperations(list *tree.Node) ([]Operation, error) {
 	return ops, nil
 }
 
-func readPointer(op *tree.Node, key string) (Pointer, error) {
-	n := op.Get(key)
-	if !n.Is(tree.String) {
-		return Pointer{}, diag.Errorf(op.Pos, "the operation needs a `%s`, such as /spec/replicas", key)
-	}
-	if n.Text != "" && !strings.Contains(n.Text, "/") || strings.HasPrefix(n.Text, "“") {
-		return Pointer{}, diag.Errorf(n.Pos, "`%s` must start with a slash and have one between keys, as in /spec/replicas", key)
-	}
-	// As in kustomize, text before the first slash is ignored.
-	keys := strings.Split(n.Text, "/")[1:]
-	for i, key := range keys {
-		keys[i] = strings.ReplaceAll(strings.ReplaceAll(key, "~1", "/"), "~0", "~")
-	}
-	return Pointer{keys, n.Text, n.Pos}, nil
-}
-
 // ApplyJSON returns an object's root with the operations applied.
 func ApplyJSON(root *tree.Node, ops []Operation) (*tree.Node, error) {
 	// kustomize sends the object through JSON, which later steps can tell from its scalars.
@@ -81,150 +57,127 @@ func ApplyJSON(root *tree.Node, ops []Operation) (*tree.Node, error) {
 	if lent {
 		root = root.WithIn(tree.NewMap(ops[0].At), "metadata", "annotations")
 	}
+	d := draft{root, map[*tree.Node]bool{}}
 	for _, op := range ops {
-		var err error
-		if root, err = op.apply(root); err != nil {
+		if err := d.apply(op); err != nil {
 			return nil, err
 		}
 	}
+	root = d.root
 	if annotations := root.Get("metadata", "annotations"); annotations != nil && annotations.IsEmpty() {
 		root = root.WithIn(nil, "metadata", "annotations")
 	}
 	return object.WithTextAnnotations(root), nil
 }
 
-func (op Operation) apply(root *tree.Node) (*tree.Node, error) {
+// A draft is a tree that a JSON patch is at work on. To copy a long list for each
+// operation would take quadratic time, so a map or a list is copied once, and from
+// then on changed in place. Nobody else sees the copies until the patch is done.
+type draft struct {
+	root *tree.Node
+	own  map[*tree.Node]bool // the copies; each stands in one place, under others
+}
+
+func (d *draft) apply(op Operation) error {
 	switch op.Op {
 	case "add":
-		return op.Path.add(root, op.Value)
+		return d.add(op.Path, op.Value)
 	case "remove":
-		return op.Path.set(root, nil)
+		return d.set(op.Path, nil)
 	case "replace":
-		return op.Path.set(root, op.Value)
+		return d.set(op.Path, op.Value)
 	case "test":
-		found, err := op.Path.get(root)
+		found, err := op.Path.get(d.root)
 		if err == nil && !tree.Equal(found, op.Value) {
 			err = diag.Errorf(op.At, "the test of %s failed: the object has another value", op.Path)
 		}
-		return root, err
+		return err
 	}
-	value, err := op.From.get(root)
+	value, err := op.From.get(d.root)
 	if err == nil && op.Op == "move" {
-		root, err = op.From.set(root, nil)
+		err = d.set(op.From, nil)
+	} else if d.own[value] {
+		clear(d.own) // It is about to stand in two places.
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return op.Path.add(root, value)
+	return d.add(op.Path, value)
 }
 
-func (p Pointer) String() string { return p.at.Quote(p.text) }
-
-// Missing reports whether the pointer names a key that its map in root lacks.
-func (p Pointer) Missing(root *tree.Node) bool {
-	found, err := p.get(root)
-	return err == nil && found.Pos == p.at && found.Kind == tree.Null
-}
-
-// get returns the value at the pointer. A key that its map lacks reads as null.
-func (p Pointer) get(root *tree.Node) (found *tree.Node, err error) {
-	if len(p.Keys) == 0 {
-		return root, nil
-	}
-	_, err = p.edit(root, 0, func(parent *tree.Node, key string) (*tree.Node, error) {
-		i, err := p.place(parent, key, 0)
-		if found = tree.NewPlain("null", p.at); i >= 0 {
-			found = parent.Child(i)
-		}
-		return parent, err
-	})
-	return found, err
-}
-
-// set replaces the value at the pointer, or removes it if value is nil.
+// set replaces the value at a pointer, or removes it if value is nil.
 // As in kustomize, replacing a key that its map lacks adds it.
-func (p Pointer) set(root, value *tree.Node) (*tree.Node, error) {
+func (d *draft) set(p Pointer, value *tree.Node) error {
 	if len(p.Keys) == 0 && value.Is(tree.Map) {
-		return value, nil
+		d.root = value
+		return nil
 	}
-	return p.edit(root, 0, func(parent *tree.Node, key string) (*tree.Node, error) {
-		switch i, err := p.place(parent, key, 0); {
-		case err != nil:
-			return nil, err
-		case i >= 0:
-			return parent.WithChild(i, value), nil
-		case value == nil:
-			return nil, p.absent(parent, len(p.Keys)-1)
-		}
-		return parent.With(key, value), nil
-	})
+	parent, key, err := d.open(p)
+	if err != nil {
+		return err
+	}
+	switch i, err := p.place(parent, key, 0); {
+	case err != nil:
+		return err
+	case i >= 0:
+		setChild(parent, i, value)
+	case value == nil:
+		return p.absent(parent, len(p.Keys)-1)
+	default:
+		parent.Fields = append(parent.Fields, tree.Field{Key: key, Value: value})
+	}
+	return nil
 }
 
-func (p Pointer) add(root, value *tree.Node) (*tree.Node, error) {
-	return p.edit(root, 0, func(parent *tree.Node, key string) (*tree.Node, error) {
-		if parent.Kind == tree.Map {
-			return parent.With(key, value), nil
-		}
-		if key == "-" {
-			key = "-1"
-		}
-		i, err := p.place(parent, key, 1)
-		if err != nil {
-			return nil, err
-		}
-		return parent.WithItems(slices.Concat(parent.Items[:i], []*tree.Node{value}, parent.Items[i:])), nil
-	})
-}
-
-// edit returns n with the map or list that holds the last key replaced by what change makes of it.
-func (p Pointer) edit(n *tree.Node, depth int, change func(parent *tree.Node, key string) (*tree.Node, error)) (*tree.Node, error) {
+func (d *draft) add(p Pointer, value *tree.Node) error {
+	parent, key, err := d.open(p)
 	switch {
-	case len(p.Keys) == 0:
-		return nil, diag.Errorf(p.at, "an empty path is the whole object, which can only be tested or replaced by a map")
-	case n.IsScalar():
-		return nil, diag.Errorf(p.at, "the path %s cannot be followed: %s is %s", p, p.upTo(depth), n.Kind).
-			WithHelp("set that field itself, with its whole value")
-	case depth == len(p.Keys)-1:
-		return change(n, p.Keys[depth])
+	case err != nil:
+		return err
+	case parent.Kind == tree.Map:
+		return d.set(p, value)
+	case key == "-":
+		key = "-1"
 	}
-	i, err := p.place(n, p.Keys[depth], 0)
-	if err != nil {
-		return nil, err
+	i, err := p.place(parent, key, 1)
+	if err == nil {
+		parent.Items = slices.Insert(parent.Items, i, value)
 	}
-	if i < 0 {
-		return nil, p.absent(n, depth)
-	}
-	child, err := p.edit(n.Child(i), depth+1, change)
-	if err != nil {
-		return nil, err
-	}
-	return n.WithChild(i, child), nil
+	return err
 }
 
-// place returns the index of a key in a map, -1 if it is absent, or the index
-// that it names in a list with room for more items. Negative ones count from the end.
-func (p Pointer) place(n *tree.Node, key string, room int) (int, error) {
-	if n.Kind == tree.Map {
-		return n.Index(key), nil
-	}
-	i, err := strconv.Atoi(key)
-	if err != nil {
-		return -1, diag.Errorf(p.at, "the path %s has %s where the object has a list", p, p.at.Quote(key)).
-			WithHelp("give an index from 0, or `-` to add at the end")
-	}
-	size := len(n.Items) + room
-	if i < -size || i >= size {
-		return -1, diag.Errorf(p.at, "the path %s has the index %d, but the length of that list is %d", p, i, len(n.Items))
-	}
-	return (i + size) % size, nil
+// open is p.parent, with every node on the way made the draft's own.
+func (d *draft) open(p Pointer) (parent *tree.Node, key string, err error) {
+	d.root = d.owned(d.root)
+	return p.parent(d.root, func(n *tree.Node, i int) *tree.Node {
+		setChild(n, i, d.owned(n.Child(i)))
+		return n.Child(i)
+	})
 }
 
-func (p Pointer) upTo(depth int) string { return p.at.Quote("/" + strings.Join(p.Keys[:depth], "/")) }
-
-func (p Pointer) absent(parent *tree.Node, depth int) error {
-	err := diag.Errorf(p.at, "the object has no %s", p.upTo(depth+1))
-	if depth < len(p.Keys)-1 {
-		err = err.WithHelp("a JSON patch creates no parents, so add that field first; a slash inside a key is written ~1")
+func (d *draft) owned(n *tree.Node) *tree.Node {
+	switch {
+	case n.IsScalar() || d.own[n]:
+		return n
+	case n.Kind == tree.Map:
+		n = n.WithFields(slices.Clone(n.Fields))
+	default:
+		n = n.WithItems(slices.Clone(n.Items))
 	}
-	return err.Suggest(p.Keys[depth], parent.Keys())
+	d.own[n] = true
+	return n
+}
+
+// setChild is WithChild in place.
+func setChild(n *tree.Node, i int, child *tree.Node) {
+	switch {
+	case n.Kind == tree.Map && child == nil:
+		n.Fields = slices.Delete(n.Fields, i, i+1)
+	case n.Kind == tree.Map:
+		n.Fields[i] = n.Fields[i].With(child)
+	case child == nil:
+		n.Items = slices.Delete(n.Items, i, i+1)
+	default:
+		n.Items[i] = child
+	}
 }

@@ -55,7 +55,7 @@ metadata:
 
 const property = `          field@:
             description: |-
-              The name of the object that this field refers to, which must be in the same namespace.
+              The name of the SUBJECT that this field refers to, which must be in the same namespace.
               If it is left out, the controller chooses one: see the guide for the rules that it follows.
             type: object
             properties:
@@ -78,6 +78,13 @@ func tenants(n int, overlay, fields string) fstest.MapFS {
 	return Files(each(1, "-- app/app.yaml --\n"+app) + "-- app/kustomization.yaml --\nresources: [app.yaml]\n" +
 		"-- base/kustomization.yaml --\nresources: [../app]\nconfigMapGenerator: [{name: app-0}]\n" +
 		each(n, "-- t@/kustomization.yaml --\n"+overlay) + "-- kustomization.yaml --\nresources:\n" + each(n, "- t@\n") + fields)
+}
+
+// schemas returns n CRDs in one file, whose descriptions are about a subject.
+func schemas(n int, subject string) fstest.MapFS {
+	return Files("-- kustomization.yaml --\nresources: [crds.yaml]\n-- crds.yaml --\n" + each(n, "---\n"+
+		"apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: w@.example.com}\n"+
+		"spec:\n  versions:\n  - schema:\n      openAPIV3Schema:\n        properties:\n"+strings.ReplaceAll(each(100, property), "SUBJECT", subject)))
 }
 
 // Shapes returns trees that each lean on one part of the engine.
@@ -117,10 +124,11 @@ func Shapes() []Shape {
 				"-- a.yaml --\n" + pod + each(5*n, "    - {name: A@, valueFrom: {configMapKeyRef: {name: c, key: k}}}\n") +
 				"-- b.yaml --\n" + pod + each(5*n, "    - {name: B@, value: b}\n"))
 		}},
-		{"schemas", func(n int) fstest.MapFS {
-			return Files("-- kustomization.yaml --\nresources: [crds.yaml]\n-- crds.yaml --\n" + each(n/10, "---\n"+
-				"apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: w@.example.com}\n"+
-				"spec:\n  versions:\n  - schema:\n      openAPIV3Schema:\n        properties:\n"+each(100, property)))
+		{"long-json-patch", func(n int) fstest.MapFS {
+			return apps(1, "patches:\n- target: {kind: Deployment}\n  patch: |\n"+each(5*n,
+				"    - {op: add, path: /spec/template/spec/containers/0/args/-, value: a@}\n    - {op: add, path: /metadata/labels/l@, value: b}\n"))
 		}},
+		{"schemas", func(n int) fstest.MapFS { return schemas(n/10, "w@") }},
+		{"repeated-schemas", func(n int) fstest.MapFS { return schemas(n/10, "object") }},
 	}
 }

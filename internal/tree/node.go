@@ -150,7 +150,8 @@ func (n *Node) Keys() []string {
 func (n *Node) Index(key string) int {
 	fields := n.Entries()
 	for i := range fields {
-		if fields[i].Key == key {
+		// The keys of a large map are often numbered, and so differ at their ends.
+		if k := fields[i].Key; len(k) == len(key) && (k == "" || k[len(k)-1] == key[len(k)-1] && k == key) {
 			return i
 		}
 	}

@@ -104,6 +104,21 @@ func TestLimitsAreRefusedBeforeAnyLayerRuns(t *testing.T) {
 	}
 }
 
+func TestAFieldCannotBeCopiedIntoItselfWithoutEnd(t *testing.T) {
+	for _, c := range [][2]string{
+		{"patches:\n- target: {kind: A}\n  patch: |\n", "    - {op: copy, from: /spec, path: /spec/k%d}\n"},
+		{"replacements:\n- source: {kind: A, fieldPath: spec}\n  targets:\n", "  - {select: {kind: A}, fieldPaths: [spec.k%d], options: {create: true}}\n"},
+	} {
+		archive := "-- a --\n{kind: A, metadata: {name: a}, spec: {a: b}}\n-- kustomization.yaml --\nresources: [a]\n" + c[0]
+		for i := range 40 {
+			archive += fmt.Sprintf(c[1], i)
+		}
+		if got := built(t, testkit.Files(archive)); !strings.Contains(got, "error: this copies more than 1000000 values") {
+			t.Errorf("%s: got %.300s", c[0], got)
+		}
+	}
+}
+
 func TestAFileOfTooManyObjectsIsNotParsed(t *testing.T) {
 	archive := "-- kustomization.yaml --\nresources: [a]\n-- a --\n" + strings.Repeat("---\nkind: A\n", 250_001)
 	session := sessionOn(t, testkit.Files(archive))

@@ -31,6 +31,9 @@ func (w *fieldWriter) write(root *tree.Node) (*tree.Node, error) {
 	if len(segments) > yaml.MaxDepth {
 		return nil, diag.Errorf(w.path.At, "the path has more than %d parts, which is the limit", yaml.MaxDepth)
 	}
+	if err := tree.CheckCopy(w.value, w.path.At); err != nil {
+		return nil, err
+	}
 	root, err := w.descend(root, segments)
 	if err != nil || w.written > 0 {
 		return root, err

@@ -94,10 +94,14 @@ func (d *draft) apply(op Operation) error {
 		return err
 	}
 	value, err := op.From.get(d.root)
-	if err == nil && op.Op == "move" {
+	switch {
+	case err != nil:
+	case op.Op == "move":
 		err = d.set(op.From, nil)
-	} else if d.own[value] {
-		clear(d.own) // It is about to stand in two places.
+	default:
+		if err = tree.CheckCopy(value, op.At); d.own[value] {
+			clear(d.own) // It is about to stand in two places.
+		}
 	}
 	if err != nil {
 		return err

@@ -174,3 +174,25 @@ func (n *Node) TryRewrite(change func(key string, child *Node) (*Node, error)) (
 	})
 	return n, err
 }
+
+// MaxCopied is how many nodes a value may have that a step copies. A string counts one more for each 256 bytes.
+const MaxCopied = 1_000_000
+
+// CheckCopy returns an error if n is too large for the entry at pos to copy. A copy shares
+// its nodes and costs nothing, so forty copies of a field into itself would show only when printed.
+func CheckCopy(n *Node, pos diag.Pos) error {
+	if n.weigh(MaxCopied) >= 0 {
+		return nil
+	}
+	return diag.Errorf(pos, "this copies more than %d values, which is the limit", MaxCopied).
+		WithHelp("each copy of a field into itself doubles it")
+}
+
+// weigh takes the nodes of n from a budget, until that is below zero.
+func (n *Node) weigh(budget int) int {
+	budget -= 1 + len(n.Text)/256
+	for i := 0; i < n.Len() && budget >= 0; i++ {
+		budget = n.Child(i).weigh(budget)
+	}
+	return budget
+}

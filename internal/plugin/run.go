@@ -65,7 +65,7 @@ func (c call) failure(err error, stderr []byte) error {
 		failure = diag.Errorf(c.at, "%s has exited, and a process that it started still holds its output open", c.what).
 			WithHelp("wait for that process, or send its output elsewhere")
 	case errors.Is(err, exec.ErrNotFound):
-		failure = diag.Errorf(c.at, "%s cannot be run: there is no %s in PATH", c.what, c.at.Quote(c.argv[0])).
+		failure = diag.Errorf(c.at, "%s cannot be run: there is no %q in PATH", c.what, c.argv[0]).
 			WithHelp("install it, or give its path")
 	case errors.Is(err, fs.ErrPermission):
 		failure = diag.Errorf(c.at, "%s cannot be run: %w", c.what, err).WithHelp("make it executable, with chmod +x")

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/knit/knit/internal/build"
+	"github.com/knit/knit/internal/check"
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/graph"
 	"github.com/knit/knit/internal/par"
@@ -76,7 +77,7 @@ func objectGraphs(session *build.Session, targets []string) ([]*graph.Graph, err
 	graphs, errs := make([]*graph.Graph, len(targets)), make([]diag.List, len(targets))
 	session.BuildEach(targets, func(i int, result *build.Result, err error) {
 		if errs[i] = diag.All(err); err == nil {
-			if graphs[i] = graph.References(result); len(targets) > 1 {
+			if graphs[i] = graph.References(result, check.Hides(result)); len(targets) > 1 {
 				graphs[i].Title = targets[i]
 			}
 		}

@@ -108,7 +108,7 @@ func allThatIsSaid(session *build.Session, dir string, before *diff.Output) stri
 		}
 	}
 	say(result.Warnings)
-	said.WriteString(graph.Dot([]*graph.Graph{graph.References(result)}))
+	said.WriteString(graph.Dot([]*graph.Graph{graph.References(result, check.Hides(result))}))
 	for _, o := range result.Objects {
 		for _, field := range []string{"", "password", "value", "data"} {
 			answer, err := explain.Explain(result, explain.Query{Object: o.Kind + "/" + o.Name, Field: field})

@@ -10,6 +10,7 @@ import (
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/object"
 	"github.com/knit/knit/internal/refs"
+	"github.com/knit/knit/internal/tree"
 )
 
 // A Graph is nodes in the order that they are drawn.
@@ -79,7 +80,8 @@ func Includes(roots []*build.Folder) (*Graph, error) {
 }
 
 // References returns the objects of a build that refer to others or are referred to.
-func References(result *build.Result) *Graph {
+// A name that no object has is only a field's value, so it is left out if hides says that it may be secret.
+func References(result *build.Result, hides func(*object.Object, *tree.Node) bool) *Graph {
 	g, finals := &Graph{}, result.Finals()
 	objects, missing := map[*object.Object]*Node{}, map[[3]string]*Node{}
 	nodeOf := func(rev *object.Object) *Node {
@@ -104,10 +106,13 @@ func References(result *build.Result) *Graph {
 		if ref.IsBound() {
 			to = nodeOf(ref.Target)
 		} else {
-			name := cmp.Or(strings.Join(ref.Kinds(), " or "), "*") + "/" + ref.Name.Text
-			key := [3]string{name, ref.LooksIn(), trouble(ref)}
+			kind, name := cmp.Or(strings.Join(ref.Kinds(), " or "), "*"), ref.Name.Text
+			key := [3]string{kind + "/" + name, ref.LooksIn(), trouble(ref)}
+			if ref.Outcome == refs.Dangling && hides(ref.Referrer, ref.Name) {
+				name = "(hidden)"
+			}
 			if missing[key] == nil {
-				missing[key] = g.add(Node{Name: name, Note: key[2], Broken: true})
+				missing[key] = g.add(Node{Name: kind + "/" + name, Note: key[2], Broken: true})
 			}
 			to = missing[key]
 		}

@@ -40,17 +40,22 @@ func FromResult(r *build.Result) (*Output, error) {
 	if err != nil {
 		return nil, err
 	}
-	out := &Output{digest: sha256.Sum256(bytes.Join(docs, []byte(build.Separator))), secrets: r.Layer.SecretRoots(r.All)}
+	out := &Output{digest: sha256.Sum256(bytes.Join(docs, []byte(build.Separator))), secrets: withPieces(r, r.Layer.SecretRoots(r.All))}
 	for _, o := range r.Objects {
 		root, _ := r.Printed(o) // It has just been printed.
-		it := &item{ID: o.ID, root: root, declared: o.First().Name, secret: o.IsSecret()}
-		for rev := range o.History() {
-			op := rev.Step.Op
-			it.copies = it.copies || op == object.OpReplacements || op == object.OpVars || op == object.OpTransformer
-		}
-		out.items = append(out.items, it)
+		out.items = append(out.items, &item{ID: o.ID, root: root, declared: o.First().Name, secret: o.IsSecret(), copies: mayCopy(o)})
 	}
 	return out, nil
+}
+
+// mayCopy reports whether a step that can copy a Secret's value has changed an object.
+func mayCopy(o *object.Object) bool {
+	for rev := range o.History() {
+		if op := rev.Step.Op; op == object.OpReplacements || op == object.OpVars || op == object.OpTransformer {
+			return true
+		}
+	}
+	return false
 }
 
 // Parse returns the output that another program printed.

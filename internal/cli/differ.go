@@ -125,9 +125,11 @@ func (d *differ) run(cmd *cobra.Command, args []string) (*diff.Report, error) {
 	r.Unread = shownPaths(d.new.Session, d.new.Unread(d.Paths, impacts))
 	var targets []string
 	var outcomes []outcome
+	var places []int // of the targets in all
 	for i, impact := range impacts {
 		if impact.Affected() {
 			targets, outcomes = append(targets, all[i]), append(outcomes, outcome{files: impact.Files})
+			places = append(places, i)
 		}
 	}
 
@@ -143,9 +145,10 @@ func (d *differ) run(cmd *cobra.Command, args []string) (*diff.Report, error) {
 	}
 	bar.erase()
 
-	errs, remarks, matters := make([]diag.List, len(targets)), make([]diag.List, len(targets)), map[string]bool{}
+	// These are for all the targets, so that a message names its own even if no other is affected.
+	errs, remarks, matters := make([]diag.List, len(all)), make([]diag.List, len(all)), map[string]bool{}
 	for i, o := range outcomes {
-		errs[i], remarks[i] = o.errors, o.remark
+		errs[places[i]], remarks[places[i]] = o.errors, o.remark
 		if o.errors != nil {
 			r.Failed = append(r.Failed, targets[i])
 		} else if o.target != nil {
@@ -160,8 +163,8 @@ func (d *differ) run(cmd *cobra.Command, args []string) (*diff.Report, error) {
 	}
 	r.PairMoves()
 	maps.DeleteFunc(matters, func(_ string, matters bool) bool { return matters })
-	r.NoEffect, r.Errors = shownPaths(d.new.Session, slices.Sorted(maps.Keys(matters))), byTarget(targets, errs)
-	report(cmd.ErrOrStderr(), byTarget(targets, remarks))
+	r.NoEffect, r.Errors = shownPaths(d.new.Session, slices.Sorted(maps.Keys(matters))), byTarget(all, errs)
+	report(cmd.ErrOrStderr(), byTarget(all, remarks))
 	return r, nil
 }
 

@@ -101,6 +101,9 @@ func writeManifest(ctx context.Context, out *os.Root, folder string, result *bui
 	// A Root refuses a link that leads out of it, and Replace does not follow one.
 	if err = out.MkdirAll(folder, 0o777); err == nil {
 		err = safefile.Replace(ctx, path, func(w io.Writer) error { return writeStream(w, docs) })
+	} else if strings.Contains(err.Error(), "path escapes from parent") { // Package os does not export this error.
+		return diag.Errorf(diag.Pos{}, "cannot write %s: a symbolic link on the way is absolute, or leads out of %s", path, out.Name()).
+			WithHelp("remove the link, or give -o an empty folder")
 	}
 	if err != nil {
 		return safefile.Failed(path, err)

@@ -35,7 +35,7 @@ func newCfgGrep() *cobra.Command {
 		Short: "Print the documents of a folder or of stdin in which a field matches",
 		Example: "  knit cfg grep 'kind=^(Deployment|Job)$' apps\n" +
 			"  knit build prod | knit cfg grep 'spec.template.spec.containers[name=web].resources.limits.memory>1Gi'",
-		Args: cobra.RangeArgs(1, 2),
+		Args: takes(1, 2),
 		RunE: printing(func(cmd *cobra.Command, args []string) ([]byte, error) {
 			query, err := cfg.ParseQuery(args[0])
 			if err != nil {
@@ -61,7 +61,7 @@ func newCfgCat() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "cat [DIR]",
 		Short: "Print the documents of a folder or of stdin",
-		Args:  cobra.MaximumNArgs(1),
+		Args:  takes(0, 1),
 		RunE: printing(func(cmd *cobra.Command, args []string) ([]byte, error) {
 			packages, err := readPackages(cmd, args, subpackages)
 			if err != nil {
@@ -93,7 +93,7 @@ func newCfgCount() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "count [DIR]",
 		Short: "Count the documents of a folder or of stdin",
-		Args:  cobra.MaximumNArgs(1),
+		Args:  takes(0, 1),
 		RunE: printing(func(cmd *cobra.Command, args []string) ([]byte, error) {
 			packages, err := readPackages(cmd, args, subpackages)
 			return cfg.Count(packages, byKind), err
@@ -111,7 +111,7 @@ func newCfgTree() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "tree [DIR|-]",
 		Short: "Draw the objects of a folder (or of stdin, given -) by folder or by owner",
-		Args:  cobra.MaximumNArgs(1),
+		Args:  takes(0, 1),
 		RunE: printing(func(cmd *cobra.Command, args []string) ([]byte, error) {
 			for _, name := range shortcuts {
 				if flag := cmd.Flag(name); flag.Value.String() == "true" || all && !flag.Changed {

@@ -31,6 +31,23 @@ func newGroup(name, short string, commands ...*cobra.Command) *cobra.Command {
 	return group
 }
 
+// takes checks the number of a command's arguments.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return usageError(cmd, "needs an argument")
+		case len(args) <= most:
+			return nil
+		}
+		return usageError(cmd, "takes "+[]string{"no arguments", "one argument", "at most two arguments"}[most])
+	}
+}
+
+func usageError(cmd *cobra.Command, problem string) error {
+	return diag.Errorf(diag.Pos{}, "`%s` %s", cmd.CommandPath(), problem).WithHelp("usage: %s", cmd.UseLine())
+}
+
 // printing makes a command of a function that returns its whole output, so that a failure prints none of it.
 func printing(run func(cmd *cobra.Command, args []string) ([]byte, error)) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {

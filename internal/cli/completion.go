@@ -3,6 +3,7 @@ package cli
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,7 +16,7 @@ func newCompletion() *cobra.Command {
 		Use:       "completion bash|zsh|fish|powershell",
 		Short:     "Print a shell's completion script, for the name that knit was run by",
 		ValidArgs: []string{"bash", "zsh", "fish", "powershell"},
-		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+		Args:      takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			name := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")
 			// The script holds the name unquoted.
@@ -30,8 +31,10 @@ func newCompletion() *cobra.Command {
 				return named.GenZshCompletion(out)
 			case "fish":
 				return named.GenFishCompletion(out, true)
+			case "powershell":
+				return named.GenPowerShellCompletionWithDesc(out)
 			}
-			return named.GenPowerShellCompletionWithDesc(out)
+			return usageError(cmd, "has no script for "+strconv.Quote(args[0]))
 		},
 	}
 }

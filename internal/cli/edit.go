@@ -23,7 +23,7 @@ func newEditGroup() *cobra.Command {
 		&cobra.Command{
 			Use:   "alpha-list-builtin-plugin",
 			Short: "List the kinds of built-in config",
-			Args:  cobra.NoArgs,
+			Args:  takes(0, 0),
 			RunE: printing(func(*cobra.Command, []string) ([]byte, error) {
 				return fmt.Appendf(nil, "Builtin plugins:\n\n * %s\n", strings.Join(builtin.Kinds(), "\n * ")), nil
 			}),
@@ -81,7 +81,7 @@ func editArguments(cmd *cobra.Command, args []string) ([]string, error) {
 	default:
 		return args, nil
 	}
-	return nil, diag.Errorf(diag.Pos{}, "`%s` %s", cmd.CommandPath(), problem).WithHelp("usage: %s", cmd.UseLine())
+	return nil, usageError(cmd, problem)
 }
 
 func newEditFix() *cobra.Command {

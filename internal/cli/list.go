@@ -35,6 +35,8 @@ func newList() *cobra.Command {
 			switch {
 			case !cmd.Flags().Changed("files"):
 				paths, err = listTargets(cmd, session, orElse(args, everything), since)
+			case cmd.Flags().Changed("changed"):
+				err = diag.Errorf(diag.Pos{}, "--files does not go with --changed").WithHelp("run `knit list` once with each")
 			case len(args) > 0:
 				err = diag.Errorf(diag.Pos{}, "--files takes one folder, and no other arguments")
 			default:
@@ -49,7 +51,6 @@ func newList() *cobra.Command {
 	cmd.Flags().StringVar(&since, "changed", "", "print only the targets whose inputs differ from this git `revision`")
 	cmd.Flags().StringVar(&files, "files", "", "print the files that the target in this `folder` reads")
 	cmd.Flags().StringVar(&format, "format", "text", "text, or json for an array on one line")
-	cmd.MarkFlagsMutuallyExclusive("changed", "files")
 	flags.register(cmd)
 	return cmd
 }

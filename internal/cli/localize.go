@@ -18,7 +18,7 @@ func newLocalize() *cobra.Command {
 		Short: "Copy a kustomization with its remote bases and files, to build it without the network",
 		Long: "Copy a kustomization with its remote bases and files, to build it without the network.\n" +
 			"TARGET is a folder (default .) or a git URL with a ref. DEST is a new folder (default localized-FOLDER).",
-		Args: cobra.MaximumNArgs(2),
+		Args: takes(0, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			settings, err := flags.options(cmd)
 			if err != nil {

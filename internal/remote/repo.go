@@ -140,7 +140,7 @@ func explain(g Git, err error) error {
 	}
 	switch {
 	case errors.Is(err, errOffline) && g.IsCommit():
-		return d.WithHelp("build once with the network, and the commit is kept")
+		return d.WithHelp("build once with the network, and the commit is kept, unless the cache is off")
 	case errors.Is(err, errOffline):
 		return d.WithHelp("a branch or a tag may move, so it is never cached; give `ref` a full commit id")
 	case errors.Is(err, errTimeout):

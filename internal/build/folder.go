@@ -128,7 +128,7 @@ func noKustomization(dir load.Dir) error {
 			return err.WithHelp("name a folder that has one; there is %s", below)
 		}
 	}
-	return err.WithHelp("list its files one by one, or run `create --autodetect` there; on the command line, DIR/... names all kustomizations below DIR")
+	return err.WithHelp("`create --autodetect` makes one; a kustomization can also list the files one by one, and on the command line DIR/... names all kustomizations below DIR")
 }
 
 // misnamed finds a name such as kustomize.yaml, or one with the `.txt` that Notepad adds and Windows hides.

@@ -140,8 +140,9 @@ func (r replacement) source(s *object.Set) (func() *tree.Node, []object.Source, 
 	}
 	read := []object.Source{{Object: o, Path: segments}}
 	if r.Source.Options.Delimiter != "" {
-		value, err = piece(value, r.Source)
-		return func() *tree.Node { return value }, read, err
+		cut, err := piece(value, r.Source)
+		read[0].Cut = object.Cut{Whole: value.Text, Piece: cut.Str()}
+		return func() *tree.Node { return cut }, read, err
 	}
 	return func() *tree.Node {
 		if now := s.At(slots[0]); now != o && now != nil {

@@ -16,7 +16,7 @@ type quoter func(*object.Object, *tree.Node) string
 
 // newQuoter returns a quoter that knows the Secrets among the objects of a layer, and those that it has deleted.
 func newQuoter(layer *object.Layer, objects []*object.Object) quoter {
-	secrets := sync.OnceValue(func() []string { return object.SecretValues(layer.SecretRoots(objects)) })
+	secrets := sync.OnceValue(func() []string { return layer.Secrets(objects).Values() })
 	return func(o *object.Object, n *tree.Node) string {
 		var copies, runs bool
 		for rev := range o.History() {

@@ -61,7 +61,7 @@ type Referrer struct {
 func Compare(name string, before, after *Output, showSecrets bool) *Target {
 	t := &Target{Name: name, Status: Changed}
 	from, to := cmp.Or(before, &Output{}), cmp.Or(after, &Output{})
-	copied := sync.OnceValue(func() *finder { return newFinder(object.SecretValues(slices.Concat(from.secrets, to.secrets))) })
+	copied := sync.OnceValue(func() *finder { return newFinder(from.secrets.Plus(to.secrets).Values()) })
 	renames := map[rename]*Object{}
 	for _, p := range match(from.items, to.items) {
 		o := p.object()

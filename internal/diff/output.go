@@ -17,7 +17,7 @@ import (
 type Output struct {
 	digest  digest
 	items   []*item
-	secrets []*tree.Node // the objects that may hold secret values, local configuration included
+	secrets object.Secrets
 }
 
 type digest [sha256.Size]byte
@@ -40,7 +40,7 @@ func FromResult(r *build.Result) (*Output, error) {
 	if err != nil {
 		return nil, err
 	}
-	out := &Output{digest: sha256.Sum256(bytes.Join(docs, []byte(build.Separator))), secrets: withPieces(r, r.Layer.SecretRoots(r.All))}
+	out := &Output{digest: sha256.Sum256(bytes.Join(docs, []byte(build.Separator))), secrets: r.Layer.Secrets(r.All)}
 	for _, o := range r.Objects {
 		root, _ := r.Printed(o) // It has just been printed.
 		out.items = append(out.items, &item{ID: o.ID, root: root, declared: o.First().Name, secret: o.IsSecret(), copies: mayCopy(o)})
@@ -71,7 +71,7 @@ func Parse(name string, text []byte) (*Output, error) {
 		id := object.IDOf(root)
 		it := &item{ID: id, root: root, declared: unhashed(id.Name), secret: id.Kind == "Secret", copies: true}
 		if out.items = append(out.items, it); it.secret {
-			out.secrets = append(out.secrets, root)
+			out.secrets.Roots = append(out.secrets.Roots, root)
 		}
 	}
 	return out, err

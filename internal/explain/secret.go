@@ -33,7 +33,7 @@ func (x *explainer) copiesSecret(v *version) bool {
 		return first.age < v.age && x.tainted(first)
 	case object.OpTransformer:
 		if x.secrets == nil {
-			x.secrets = object.SecretValues(x.result.Layer.SecretRoots(x.result.All))
+			x.secrets = x.result.Layer.Secrets(x.result.All).Values()
 		}
 		return slices.ContainsFunc(x.secrets, func(secret string) bool { return strings.Contains(v.node.Text, secret) })
 	default:

@@ -43,7 +43,11 @@ type Source struct {
 	Var    string // the name of the var that has its value, if any
 	Object *Object
 	Path   []string
+	Cut    Cut // if a `delimiter` takes only a piece
 }
+
+// A Cut is a field's text, and a piece of it.
+type Cut struct{ Whole, Piece string }
 
 // Op names a kind of step, after the field that asks for it.
 type Op string

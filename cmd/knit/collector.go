@@ -4,6 +4,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"time"
 )
 
 // A build keeps most of what it allocates until it exits, so collecting early
@@ -21,18 +22,24 @@ const (
 func tuneCollector() {
 	runtime.MemProfileRate = 0
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		pace(firstHeap / leastGoal * 100)
+		const percent = firstHeap / leastGoal * 100
+		debug.SetGCPercent(percent)
+		go pace(percent)
 	}
 }
 
-// pace sets the growth that the collector allows, and sets it anew after the next collection.
+// pace sets the growth that the collector allows anew after each collection. It looks
+// by the clock: on busy cores a cleanup would run only hundreds of megabytes later.
 func pace(percent uint64) {
-	debug.SetGCPercent(int(percent))
-	runtime.AddCleanup(new(*byte), func(struct{}) {
-		var stats runtime.MemStats
-		runtime.ReadMemStats(&stats)
+	var stats runtime.MemStats
+	for range time.Tick(20 * time.Millisecond) {
+		seen := stats.NumGC
+		if runtime.ReadMemStats(&stats); stats.NumGC == seen {
+			continue
+		}
 		live := max(stats.NextGC*100/(100+percent), leastGoal)
 		goal := max(firstHeap, min(4*live, roomyHeap), live+live/2)
-		pace((goal - live) * 100 / live)
-	}, struct{}{})
+		percent = (goal - live) * 100 / live
+		debug.SetGCPercent(int(percent))
+	}
 }

@@ -39,6 +39,7 @@ var oddTexts = map[string]bool{
 	"{\na:\n  [1, 2, 3, 4, 5, 6]\n}\n":                                         false,
 	"a:\n  b: 'one\nc: two, three, four'\n":                                    false,
 	"x: &a 1\na:\n  b: &a 2\nc: *a\n":                                          false,
+	" a:\n  b: |+1   \n ":                                                      false,
 	"a:\n  # only a comment\nb: 1234567890\n":                                  false,
 	"a:\n  b:\n    c: one\r      two\n":                                        false,
 	"a:\n  b: # {\"x-kubernetes-patch-strategy\":\"merge\"}\n  - 1\n":          false,

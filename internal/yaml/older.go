@@ -34,6 +34,13 @@ func readAsOlder(text []byte) (roots []*lib.Node) {
 	}
 }
 
+// endsInIndentation reports whether the last line is blanks with no line end, as editors
+// leave it. In a block scalar, version 4 gives that line an end, and the older ones do not.
+func endsInIndentation(text []byte) bool {
+	rest := bytes.TrimRight(text, " \t")
+	return len(rest) < len(text) && (bytes.HasSuffix(rest, []byte("\n")) || bytes.HasSuffix(rest, []byte("\r")))
+}
+
 // upgrade returns nil if n has an alias to an earlier document. Version 3 takes
 // one, but kustomize parses each document alone.
 func upgrade(n *older.Node, anchors map[*older.Node]*lib.Node) *lib.Node {

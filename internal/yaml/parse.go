@@ -157,34 +157,41 @@ func (c *converter) parse(text []byte, cut *block) ([]*tree.Node, error) {
 
 // readDocuments returns what convert makes of the root of each document.
 func readDocuments[T any](text []byte, p placer, convert func(*lib.Node) (T, error)) (docs []T, _ error) {
-	if root := readFlowMap(text); root != nil {
-		doc, err := convert(root)
-		return []T{doc}, err
-	}
-	loader, err := lib.NewLoader(bytes.NewReader(text))
-	if err != nil {
-		return nil, err
-	}
-	for last := false; !last; {
-		var doc lib.Node
-		if err := loader.Load(&doc); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			roots := readAsOlder(text)
-			if len(roots) <= len(docs) {
-				return nil, syntaxError(err, text, p)
-			}
-			doc.Content, last = roots[len(docs):], true
-		}
-		for _, root := range doc.Content {
+	add := func(roots ...*lib.Node) error {
+		for _, root := range roots {
 			converted, err := convert(root)
 			if err != nil {
-				return nil, err
+				return err
 			}
 			docs = append(docs, converted)
 		}
+		return nil
 	}
-	return docs, nil
+	var roots []*lib.Node
+	if root := readFlowMap(text); root != nil {
+		roots = []*lib.Node{root}
+	} else if endsInIndentation(text) {
+		roots = readAsOlder(text)
+	}
+	if roots != nil {
+		err := add(roots...)
+		return docs, err
+	}
+	loader, err := lib.NewLoader(bytes.NewReader(text))
+	for err == nil {
+		var doc lib.Node
+		if err = loader.Load(&doc); errors.Is(err, io.EOF) {
+			return docs, nil
+		} else if err == nil {
+			err = add(doc.Content...)
+		} else if roots = readAsOlder(text); len(roots) > len(docs) {
+			err = add(roots[len(docs):]...)
+			return docs, err
+		} else {
+			err = syntaxError(err, text, p)
+		}
+	}
+	return nil, err
 }
 
 // readFlowMap returns the root of a text that is one map in braces, or else nil. The library reads

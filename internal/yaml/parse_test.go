@@ -62,6 +62,17 @@ func TestEncodeLikeUndoesNewFile(t *testing.T) {
 	}
 }
 
+// The values are those that kustomize prints.
+func TestIndentationAtTheEndOfAFile(t *testing.T) {
+	for text, want := range map[string]string{
+		"|\n  a\n  ": "a\n", "|\n  a\n    ": "a\n  ", "|+\n  a\n  ": "a\n", "|+\n  a\n\n ": "a\n\n", ">\n  a\n    ": "a\n  ", "|+\n  ": "",
+	} {
+		if got := parseOne(t, "k: "+text).Get("k").Text; got != want {
+			t.Errorf("%q is %q, want %q", text, got, want)
+		}
+	}
+}
+
 func TestMergeKeys(t *testing.T) {
 	root := parseOne(t, "a: &a {k: a, l: a}\nb: &b {l: b, m: b}\nc: {k: own, <<: [*a, *b]}")
 	if got, want := printed(t, root.Get("c")), "k: own\nl: a\nm: b\n"; got != want {

@@ -33,7 +33,7 @@ func warmHeap() {
 //go:noinline
 func adviseUpToStack(start uintptr, never bool) {
 	if never {
-		hugeResult()
+		hugeResult() //nolint:staticcheck // The call is there for the room that it needs.
 	}
 	advise(start, uintptr(unsafe.Pointer(&never)), unix.MADV_HUGEPAGE)
 }

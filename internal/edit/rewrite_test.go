@@ -124,6 +124,7 @@ func TestRewriteRefusesWhatItWouldGetWrong(t *testing.T) {
 func FuzzRewrite(f *testing.F) {
 	f.Add("a: &x {b: [c, 'd'], e: f} # g\nh:\n  <<: *x\n  i: |+\n    j\n\n", "yes")
 	f.Add("%YAML 1.2\n---\n? a\n: - - b\n  - !!str \"c\\\n   d\"\n  - [e: f, {g}]\n...\n", "a\n  b\n")
+	f.Add("a: [echo, Note:, b: ]\nc: [d:]\n", "e")
 	f.Fuzz(func(t *testing.T, text, value string) {
 		file := &diag.File{Text: []byte(text)}
 		root, err := config.ParseTree(file)

@@ -34,7 +34,7 @@ type inputs struct {
 	err     error
 }
 
-func inputsOf(s *build.Session, f *build.Folder) *inputs {
+func inputsOf(f *build.Folder) *inputs {
 	in := &inputs{dir: f.Dir}
 	for _, name := range config.FileNames {
 		in.watched = append(in.watched, filepath.Join(f.Dir.Path, name))
@@ -174,7 +174,7 @@ func (s *Scanner) scan(target string) []*inputs {
 	all := []*inputs{way}
 	for _, f := range s.Session.Reach(root) {
 		in, _ := s.folders.Get(f, func() (*inputs, error) {
-			in := inputsOf(s.Session, f)
+			in := inputsOf(f)
 			if in.err == nil && !in.plugin {
 				s.known.Store(f.Dir.Path, true)
 			}

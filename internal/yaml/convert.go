@@ -132,7 +132,7 @@ func (c *converter) value(n *lib.Node, depth int) (*tree.Node, error) {
 			if err != nil {
 				return nil, err
 			}
-			node.Items[i] = wordWithColon(child, item)
+			node.Items[i] = c.wordWithColon(child, item)
 		}
 		return node, nil
 	default:

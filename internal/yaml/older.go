@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"unicode/utf8"
 
 	older "go.yaml.in/yaml/v3"
 	lib "go.yaml.in/yaml/v4"
@@ -63,13 +64,20 @@ func upgrade(n *older.Node, anchors map[*older.Node]*lib.Node) *lib.Node {
 
 // wordWithColon returns the item `Note:` of `[echo, Note:]` as the string that
 // it is for the older versions. Version 4 takes it for a map with an empty value.
-func wordWithColon(item *lib.Node, converted *tree.Node) *tree.Node {
+func (p placer) wordWithColon(item *lib.Node, converted *tree.Node) *tree.Node {
 	if item.Kind != lib.MappingNode || item.Style != lib.FlowStyle || len(converted.Fields) != 1 {
 		return converted
 	}
 	key, field := item.Content[0], converted.Fields[0]
 	if key.Line != item.Line || key.Column != item.Column || key.Style != 0 || !field.Value.IsBlank() {
 		return converted
+	}
+	// `[Note: ]` is a map for all versions, and only the text shows the space.
+	if at := converted.Pos; !p.fixed && at.File != nil {
+		line, after := []rune(at.File.Line(int(at.Line))), int(at.Col)+utf8.RuneCountInString(field.Key)
+		if after >= len(line) || line[after] != ',' && line[after] != ']' {
+			return converted
+		}
 	}
 	return tree.NewString(field.Key+":", converted.Pos)
 }

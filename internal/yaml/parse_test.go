@@ -73,6 +73,12 @@ func TestIndentationAtTheEndOfAFile(t *testing.T) {
 	}
 }
 
+func TestAColonAtTheEndOfAnItem(t *testing.T) {
+	if got, want := string(AppendJSON(nil, parseOne(t, "[é:, b: , c:\n, d:]"))), `["é:",{"b":null},{"c":null},"d:"]`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestMergeKeys(t *testing.T) {
 	root := parseOne(t, "a: &a {k: a, l: a}\nb: &b {l: b, m: b}\nc: {k: own, <<: [*a, *b]}")
 	if got, want := printed(t, root.Get("c")), "k: own\nl: a\nm: b\n"; got != want {

@@ -142,6 +142,8 @@ func (c *cursor) node(n *lib.Node, value *tree.Node) *Syntax {
 	case n.Kind == lib.AliasNode:
 		s.Form, s.Target = Alias, c.anchored[n.Alias]
 		c.take("*" + n.Value)
+	case n.Kind != lib.ScalarNode && value.IsScalar(): // See wordWithColon.
+		c.take(value.Text)
 	case n.Kind != lib.ScalarNode:
 		c.collection(s, n)
 	case n.Style&lib.SingleQuotedStyle != 0:

@@ -20,6 +20,7 @@ package build
 
 import (
 	"context"
+	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -121,7 +122,8 @@ func (s *Session) BuildEach(paths []string, done func(i int, result *Result, err
 			f.pending.Add(1)
 		}
 	}
-	par.Each(len(paths), func(i int) {
+	// A build may wait for a base that another is at work on, so there are more of them than cores.
+	par.EachOn(runtime.GOMAXPROCS(0)+2, len(paths), func(i int) {
 		if errs[i] != nil {
 			done(i, nil, errs[i])
 			return

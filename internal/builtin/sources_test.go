@@ -57,7 +57,7 @@ func FuzzParseEnv(f *testing.F) {
 		}
 		lines := strings.Split(string(text), "\n")
 		for _, f := range fields {
-			line := strings.TrimSuffix(lines[f.Value.Pos.Line-1], "\r")
+			line := strings.TrimRight(lines[f.Value.Pos.Line-1], "\r")
 			if !key.MatchString(f.Key) || !strings.HasSuffix(line, f.Key+"="+f.Value.Text) && strings.TrimSpace(line) != f.Key {
 				t.Errorf("%q gives %q=%q", line, f.Key, f.Value.Text)
 			}

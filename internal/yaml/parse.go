@@ -145,53 +145,46 @@ func (c *converter) parse(text []byte, cut *block) ([]*tree.Node, error) {
 	if cut == nil || cut.docs == nil {
 		return readDocuments(text, c.placer, c.document)
 	}
-	docs := make([]*tree.Node, len(cut.docs))
-	for i, root := range cut.docs {
-		var err error
-		if docs[i], err = c.document(root); err != nil {
-			return nil, err
-		}
-	}
-	return docs, nil
+	return appendConverted(nil, c.document, cut.docs...)
 }
 
 // readDocuments returns what convert makes of the root of each document.
 func readDocuments[T any](text []byte, p placer, convert func(*lib.Node) (T, error)) (docs []T, _ error) {
-	add := func(roots ...*lib.Node) error {
-		for _, root := range roots {
-			converted, err := convert(root)
-			if err != nil {
-				return err
-			}
-			docs = append(docs, converted)
-		}
-		return nil
-	}
-	var roots []*lib.Node
 	if root := readFlowMap(text); root != nil {
-		roots = []*lib.Node{root}
-	} else if endsInIndentation(text) {
-		roots = readAsOlder(text)
+		return appendConverted(docs, convert, root)
 	}
-	if roots != nil {
-		err := add(roots...)
-		return docs, err
+	if endsInIndentation(text) {
+		if roots := readAsOlder(text); roots != nil {
+			return appendConverted(docs, convert, roots...)
+		}
 	}
 	loader, err := lib.NewLoader(bytes.NewReader(text))
 	for err == nil {
 		var doc lib.Node
-		if err = loader.Load(&doc); errors.Is(err, io.EOF) {
+		switch err = loader.Load(&doc); {
+		case err == nil:
+			docs, err = appendConverted(docs, convert, doc.Content...)
+		case errors.Is(err, io.EOF):
 			return docs, nil
-		} else if err == nil {
-			err = add(doc.Content...)
-		} else if roots = readAsOlder(text); len(roots) > len(docs) {
-			err = add(roots[len(docs):]...)
-			return docs, err
-		} else {
-			err = syntaxError(err, text, p)
+		default:
+			if roots := readAsOlder(text); len(roots) > len(docs) {
+				return appendConverted(docs, convert, roots[len(docs):]...)
+			}
+			return nil, syntaxError(err, text, p)
 		}
 	}
 	return nil, err
+}
+
+func appendConverted[T any](docs []T, convert func(*lib.Node) (T, error), roots ...*lib.Node) ([]T, error) {
+	for _, root := range roots {
+		converted, err := convert(root)
+		if err != nil {
+			return nil, err
+		}
+		docs = append(docs, converted)
+	}
+	return docs, nil
 }
 
 // readFlowMap returns the root of a text that is one map in braces, or else nil. The library reads

@@ -24,7 +24,9 @@ import (
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/object"
 	"github.com/knit/knit/internal/par"
+	"github.com/knit/knit/internal/patch"
 	"github.com/knit/knit/internal/schema"
+	"github.com/knit/knit/internal/tree"
 )
 
 // Options choose what is reported.
@@ -69,9 +71,10 @@ type run struct {
 	targets []string
 
 	// What all targets share.
-	strays par.Memo[*build.Folder, []*stray]
-	shapes par.Memo[schema.Type, *shape]
-	stable func() []schema.GVK
+	strays     par.Memo[*build.Folder, []*stray]
+	shapes     par.Memo[schema.Type, *shape]
+	operations par.Memo[*tree.Node, []patch.Operation] // by a JSON patch's first document
+	stable     func() []schema.GVK
 
 	mu       sync.Mutex
 	findings map[findingKey]finding

@@ -37,7 +37,7 @@ func (t *target) tally(idle map[*object.Object]bool) {
 				layers, seen[step.Base] = append(layers, step.Base), true
 			case step.Op == object.OpPatch:
 				// A deleted object leaves no revision, so it counts as changed.
-				t.noteUse(step, step.Changed > unchanged[step] || step.Matched > 0 && isAssertion(step))
+				t.noteUse(step, step.Changed > unchanged[step] || step.Matched > 0 && t.isAssertion(step))
 			case step.Op == object.OpImages || step.Op == object.OpReplacements:
 				t.noteUse(step, step.Matched > 0)
 			}
@@ -45,8 +45,8 @@ func (t *target) tally(idle map[*object.Object]bool) {
 	}
 }
 
-func isAssertion(step *object.Step) bool {
-	return step.JSONPatch != nil && !slices.ContainsFunc(operationsOf(step), func(op patch.Operation) bool { return op.Op != "test" })
+func (r *run) isAssertion(step *object.Step) bool {
+	return step.JSONPatch != nil && !slices.ContainsFunc(r.operationsOf(step), func(op patch.Operation) bool { return op.Op != "test" })
 }
 
 func (t *target) noteUse(step *object.Step, changed bool) {

@@ -75,7 +75,7 @@ func nameNode(item *tree.Node) *tree.Node {
 func nameOf(item *tree.Node) string { return nameNode(item).Str() }
 
 func (t *target) checkPatch(o, rev *object.Object) {
-	if t.checkReplaces(o, rev, operationsOf(rev.Step)); rev.Step.JSONPatch != nil || !hasSpec(o) {
+	if t.checkReplaces(o, rev, t.operationsOf(rev.Step)); rev.Step.JSONPatch != nil || !hasSpec(o) {
 		return
 	}
 	compare("", rev.Prev.Root, rev.Root, func(key string, before, after *tree.Node) {
@@ -124,11 +124,18 @@ func (t *target) checkReplacedList(o *object.Object, key string, before, after *
 	}
 }
 
-func operationsOf(step *object.Step) (all []patch.Operation) {
-	for _, doc := range step.JSONPatch {
-		ops, _ := patch.ReadOperations(doc) // The build has read them.
-		all = append(all, ops...)
+// operationsOf returns the operations of a JSON patch, which the caller must not change. A merge patch has none.
+func (r *run) operationsOf(step *object.Step) []patch.Operation {
+	if step.JSONPatch == nil {
+		return nil
 	}
+	all, _ := r.operations.Get(step.JSONPatch[0], func() (all []patch.Operation, _ error) {
+		for _, doc := range step.JSONPatch {
+			ops, _ := patch.ReadOperations(doc) // The build has read them.
+			all = append(all, ops...)
+		}
+		return all, nil
+	})
 	return all
 }
 

@@ -63,25 +63,22 @@ func newEdit(use, short string, change func(f *edit.File, args []string) error) 
 }
 
 func editArguments(cmd *cobra.Command, args []string) ([]string, error) {
-	_, takes, _ := strings.Cut(cmd.Use, " ")
 	given := strings.Join(args, " ")
 	cmd.Flags().Visit(func(f *pflag.Flag) { given += " " + f.Value.String() })
-	var problem string
-	switch several := strings.HasSuffix(takes, "..."); {
-	case !utf8.ValidString(given):
-		problem = "takes only UTF-8 text"
-	case takes == "" && len(args) > 0:
-		problem = "takes no arguments"
-	case takes != "" && len(args) == 0:
-		problem = "needs an argument"
-	case !several && len(args) > 1:
-		problem = "takes one argument"
-	case !several && strings.Contains(takes, ","):
-		return strings.Split(args[0], ","), nil
-	default:
-		return args, nil
+	if !utf8.ValidString(given) {
+		return nil, usageError(cmd, "takes only UTF-8 text")
 	}
-	return nil, usageError(cmd, problem)
+	_, form, _ := strings.Cut(cmd.Use, " ")
+	switch {
+	case form == "":
+		return args, takes(0, 0)(cmd, args)
+	case strings.HasSuffix(form, "..."):
+		return args, takes(1, len(args))(cmd, args)
+	}
+	if err := takes(1, 1)(cmd, args); err != nil || !strings.Contains(form, ",") {
+		return args, err
+	}
+	return strings.Split(args[0], ","), nil
 }
 
 func newEditFix() *cobra.Command {

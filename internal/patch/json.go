@@ -120,6 +120,11 @@ func (d *draft) set(p Pointer, value *tree.Node) error {
 	if err != nil {
 		return err
 	}
+	return p.setIn(parent, key, value)
+}
+
+// setIn is set, in the map or list that open has returned.
+func (p Pointer) setIn(parent *tree.Node, key string, value *tree.Node) error {
 	switch i, err := p.place(parent, key, 0); {
 	case err != nil:
 		return err
@@ -139,7 +144,7 @@ func (d *draft) add(p Pointer, value *tree.Node) error {
 	case err != nil:
 		return err
 	case parent.Kind == tree.Map:
-		return d.set(p, value)
+		return p.setIn(parent, key, value)
 	case key == "-":
 		key = "-1"
 	}

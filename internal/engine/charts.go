@@ -12,7 +12,9 @@ import (
 	"github.com/knit/knit/internal/helm"
 	"github.com/knit/knit/internal/object"
 	"github.com/knit/knit/internal/par"
+	"github.com/knit/knit/internal/target"
 	"github.com/knit/knit/internal/tree"
+	"github.com/knit/knit/internal/yaml"
 )
 
 // A chart is an entry of `helmCharts`, or the configuration of the built-in generator that does the same.
@@ -113,35 +115,87 @@ func (f *Folder) helmIsOff(c *chart) error {
 
 // A renderedChart is what helm made of an entry.
 type renderedChart struct {
-	files *chartFiles
-	roots []*tree.Node
+	files  *chartFiles
+	roots  []*tree.Node
+	recipe *helm.Recipe
 }
 
-// render runs helm for an entry. If the chart's folder is missing, source says what to pull.
-// inherited is the namespace of the nearest kustomization that has one.
-func (e *evaluation) render(c, source *chart, inherited string) (*renderedChart, error) {
-	f := e.folder
-	if err := diag.Join(helm.CheckEntry(&c.HelmChart), helm.CheckEntry(&source.HelmChart)); err != nil {
-		return nil, err
-	}
-	files := &chartFiles{folder: f, entry: c}
-	if err := files.locate(source); err != nil {
-		return nil, err
-	}
-	values, err := files.values()
+// A chartOrder is all that a rendering depends on, besides files.
+type chartOrder struct {
+	folder *Folder
+	// If the folder of the entry's chart is missing, source says what to pull.
+	entry, source *chart
+	// namespace is that of the nearest kustomization that has one.
+	namespace    string
+	capabilities target.Capabilities
+}
+
+// render runs helm for an entry.
+func (e *evaluation) render(c, source *chart, namespace string) (*renderedChart, error) {
+	order := chartOrder{folder: e.folder, entry: c, source: source, namespace: namespace, capabilities: e.in.capabilities}
+	request, files, err := order.request()
 	if err != nil {
 		return nil, err
 	}
-	request := helm.EntryRequest(&c.HelmChart, c.ConfigHome.Text)
-	request.Chart = files.chart
-	request.Values = values
-	request.Namespace = cmp.Or(request.Namespace, inherited)
-	request.KubeVersion = cmp.Or(request.KubeVersion, e.in.capabilities.KubeVersion)
-	if len(request.APIVersions) == 0 {
-		request.APIVersions = e.in.capabilities.APIVersions
+	recipe := &helm.Recipe{Values: order.givenValues, MakeWith: order.renderWith}
+	roots, err := e.folder.session.Helm().Render(e.folder.session.ctx, request)
+	return &renderedChart{files: files, roots: roots, recipe: recipe}, recipe.Explain(err)
+}
+
+// locate finds the entry's chart, and pulls it if need be.
+func (o chartOrder) locate() (*chartFiles, error) {
+	if err := diag.Join(helm.CheckEntry(&o.entry.HelmChart), helm.CheckEntry(&o.source.HelmChart)); err != nil {
+		return nil, err
 	}
-	roots, err := f.session.Helm().Render(f.session.ctx, request)
-	return &renderedChart{files: files, roots: roots}, err
+	files := &chartFiles{folder: o.folder, entry: o.entry}
+	return files, files.locate(o.source)
+}
+
+func (o chartOrder) request() (helm.Request, *chartFiles, error) {
+	request := helm.EntryRequest(&o.entry.HelmChart, o.entry.ConfigHome.Text)
+	files, err := o.locate()
+	if err != nil {
+		return request, nil, err
+	}
+	request.Chart = files.chart
+	request.Namespace = cmp.Or(request.Namespace, o.namespace)
+	request.KubeVersion = cmp.Or(request.KubeVersion, o.capabilities.KubeVersion)
+	if len(request.APIVersions) == 0 {
+		request.APIVersions = o.capabilities.APIVersions
+	}
+	request.Values, err = files.values()
+	return request, files, err
+}
+
+// givenValues is helm.Recipe.Values. It reads the files again, so that no recipe holds on to them.
+func (o chartOrder) givenValues() *tree.Node {
+	request, files, err := o.request()
+	switch {
+	case err != nil:
+		return nil
+	case o.entry.ValuesFile.Text == "":
+		return helm.GivenValues(request.Values, files.firstFile)
+	}
+	return helm.GivenValues(request.Values, nil)
+}
+
+// renderWith is helm.Recipe.MakeWith.
+func (o chartOrder) renderWith(values *tree.Node) ([]*tree.Node, error) {
+	request, _, err := o.request()
+	if err != nil {
+		return nil, err
+	}
+	request.Values = append(request.Values, helm.Values{Text: yaml.AppendJSON(nil, values)})
+	request.UseDecoys(values)
+	return o.folder.session.Helm().Render(o.folder.session.ctx, request)
+}
+
+// RecipeOf returns how a step of the build has rendered an entry of `helmCharts`, or nil for any other step.
+func (r *Result) RecipeOf(step *object.Step) *helm.Recipe {
+	if r.Root == nil {
+		return nil
+	}
+	return r.Root.session.Helm().RecipeOf(step)
 }
 
 // addChart adds a chart's objects to the layer.
@@ -153,7 +207,8 @@ func (e *evaluation) addChart(rendered *renderedChart, at diag.Pos, origin *obje
 		Pinned:    namespace.Text != "" || slices.ContainsFunc(rendered.roots, statesNamespace),
 	}
 	first := e.set.Slots()
-	e.set.Begin(object.OpChart, at)
+	step := e.set.Begin(object.OpChart, at)
+	e.folder.session.Helm().Remember(step, rendered.recipe)
 	for _, root := range rendered.roots {
 		if err := e.set.Add(object.Object{Root: root, Marks: marks, Origin: origin}); err != nil {
 			return err

@@ -15,9 +15,11 @@ import (
 	"regexp"
 	"runtime"
 	"sync"
+	"weak"
 
 	"github.com/knit/knit/internal/cache"
 	"github.com/knit/knit/internal/diag"
+	"github.com/knit/knit/internal/object"
 	"github.com/knit/knit/internal/par"
 )
 
@@ -45,6 +47,9 @@ type Runner struct {
 	version par.Lazy[struct{}]
 	pulls   par.Memo[Source, *Pulled] // a range is resolved once, so both sides of a diff see one version
 	logins  par.Lazy[*logins]
+
+	recipesTurn sync.Mutex
+	recipes     map[weak.Pointer[object.Step]]*Recipe
 
 	debugTurn sync.Mutex
 	debug     io.Writer

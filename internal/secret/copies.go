@@ -136,12 +136,10 @@ func (c change) follow(before, after *tree.Node, given place) {
 	case p == secretValue:
 		c.markAll(after)
 	case p == credential && after.IsScalar() && isCredential(after.Text):
-		c.markAll(after)
+		c.markCredentials(after, mark{whole: true})
 	case after.IsScalar():
-		c.markScalar(after, c.scalar(before, after))
-		if p == chartValues {
-			c.markScalar(after, credentialsIn(after.Text))
-		}
+		c.markScalar(after, c.scalar(before, after, p))
+		c.markCredentials(after, credentialsIn(after.Text, p))
 	case c.markOf(before).isSet(), before.IsScalar() && c.substitutes(before.Text):
 		c.markAll(after) // A variable's value has been read as a map or a list.
 	default:
@@ -183,7 +181,7 @@ func eachPair(before, after *tree.Node, visit func(key string, old, child *tree.
 }
 
 // scalar returns what is secret in a scalar that is not secret for its place.
-func (c change) scalar(before, after *tree.Node) mark {
+func (c change) scalar(before, after *tree.Node, p place) mark {
 	// A step may change only a part of a value, so a field that has held a secret stays hidden.
 	m := c.markOf(before)
 	if before.IsScalar() && before.Text == after.Text {
@@ -192,7 +190,7 @@ func (c change) scalar(before, after *tree.Node) mark {
 	if holdsSecret(after.Text) {
 		return mark{whole: true}
 	}
-	m = markIn(after.Text, m.pieces...).plus(mark{whole: m.whole})
+	m = markIn(after.Text, c.withoutReplaced(m.pieces, before, after, p)...).plus(mark{whole: m.whole})
 	if c.decoy != nil {
 		m = m.plus(c.decoy.find(c.key, after.Text))
 	}
@@ -222,6 +220,18 @@ func (c change) scalar(before, after *tree.Node) mark {
 		m.whole = m.whole || isLost
 	}
 	return m
+}
+
+// withoutReplaced takes the secret pieces of before, and drops the passwords that were only written there and are gone.
+// Else a file that an overlay replaces would be hidden whole, for the placeholder in the base's.
+func (c change) withoutReplaced(pieces []string, before, after *tree.Node, p place) []string {
+	if len(pieces) == 0 {
+		return nil
+	}
+	written := credentialsIn(before.Text, p).pieces
+	return slices.DeleteFunc(slices.Clone(pieces), func(piece string) bool {
+		return slices.Contains(written, piece) && !c.copied[piece] && !strings.Contains(after.Text, piece)
+	})
 }
 
 // substitutes reports whether the step puts a secret value into text.

@@ -7,6 +7,7 @@ package secret
 
 import (
 	"encoding/base64"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -29,25 +30,43 @@ type keyedLine struct{ key, text string }
 
 // decoyFor returns that of the chart or the template which a step has rendered, or nil if it is given nothing secret.
 func (f *Finder) decoyFor(step *object.Step) *decoy {
-	if step.Op != object.OpChart && step.Op != object.OpTemplate || f.target == nil {
+	if step.Op != object.OpChart && step.Op != object.OpTemplate {
 		return nil
 	}
 	d, known := f.decoys[step]
 	if known {
 		return d
 	}
-	for _, source := range f.target.Sources {
-		if source.At == step.At && source.MakeWith != nil {
-			d = f.newDecoy(source)
-		}
+	if source := f.sourceOf(step); source.Values != nil {
+		d = f.newDecoy(source)
 	}
 	f.decoys[step] = d
 	return d
 }
 
+// sourceOf returns what a step has rendered. It has no values if that is not known.
+func (f *Finder) sourceOf(step *object.Step) target.Source {
+	if f.recipes != nil {
+		if recipe := f.recipes(step); recipe != nil {
+			return target.Source{At: step.At, Values: recipe.Values(), MakeWith: recipe.MakeWith}
+		}
+	}
+	if f.target != nil {
+		for _, source := range slices.Backward(f.target.Sources) {
+			if source.At == step.At && source.MakeWith != nil {
+				return source
+			}
+		}
+	}
+	return target.Source{}
+}
+
 func (f *Finder) newDecoy(source target.Source) *decoy {
-	inputs := New(nil, nil, f.target.Parent)
-	inputs.read(f.target.Object)
+	inputs := New(nil, nil, nil)
+	if t := f.target; t != nil && t.Object != nil {
+		inputs.target = t.Parent
+		inputs.read(t.Object)
+	}
 	change{Finder: inputs, search: []*valueSet{f.appValues()}}.follow(nil, source.Values, chartValues)
 	var given []string
 	disguised := func(spare func(text string) bool) *tree.Node {

@@ -25,7 +25,10 @@ const (
 	secretAnnotations       // of a whole Secret
 	secretData              // a map whose keys are shown and whose values are not
 	secretValue
+	wholeConfigMap
 	chartValues // what a chart is given, in which the names of the keys tell
+	settings    // the same for a program: a container's `env`, a ConfigMap's `data`, Flux's variables
+	arguments   // of a container
 	credential  // under such a key, or the entry with such a `name`; if it is a map, its `value` is meant
 )
 
@@ -44,7 +47,7 @@ func (p place) of(n *tree.Node) place {
 	switch {
 	case p == secretData && !n.Is(tree.Map):
 		return secretValue
-	case p != elsewhere && p != chartValues && p != credential || !n.Is(tree.Map):
+	case p != elsewhere && !p.goesByNames() || !n.Is(tree.Map):
 		return p
 	case n.Get("kind").Str() == "Secret" && n.Get("metadata") != nil:
 		return wholeSecret
@@ -52,11 +55,15 @@ func (p place) of(n *tree.Node) place {
 		return secretReference
 	case n.Get("target", "kind").Str() == "Secret":
 		return patchForSecret
-	case p == chartValues && diag.NamesCredential(n.Get("name").Str()):
+	case p == elsewhere && n.Get("kind").Str() == "ConfigMap":
+		return wholeConfigMap
+	case p.goesByNames() && diag.NamesCredential(n.Get("name").Str()):
 		return credential
 	}
 	return p
 }
+
+func (p place) goesByNames() bool { return p == chartValues || p == settings || p == credential }
 
 // below returns the place of what a map has under a key, or a list under "".
 func (p place) below(key string) place {
@@ -93,14 +100,17 @@ func (p place) below(key string) place {
 			return secretValue
 		}
 	}
-	isValues := p == chartValues || p == credential
 	switch {
 	case strings.EqualFold(key, "stringData"):
 		return secretData
-	case p == credential && (key == "value" || key == ""), isValues && diag.NamesCredential(key):
+	case p == credential && (key == "value" || key == ""), p.goesByNames() && diag.NamesCredential(key):
 		return credential
-	case isValues || diag.HoldsChartValues(key):
+	case p == chartValues, p == credential, diag.HoldsChartValues(key):
 		return chartValues
+	case p == settings, p == wholeConfigMap && key == "data", key == "env", key == "substitute":
+		return settings
+	case p == arguments && key == "", key == "args", key == "command":
+		return arguments
 	}
 	return elsewhere
 }

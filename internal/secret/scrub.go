@@ -1,11 +1,13 @@
 package secret
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/knit/knit/internal/diag"
+	"github.com/knit/knit/internal/helm"
 	"github.com/knit/knit/internal/object"
 	"github.com/knit/knit/internal/target"
 	"github.com/knit/knit/internal/tree"
@@ -66,7 +68,30 @@ func (f *Finder) Scrub(text string) string { return f.scrubber().Scrub(text) }
 
 // ScrubDiagnostic is Scrub for a message.
 func (f *Finder) ScrubDiagnostic(d *diag.Diagnostic) *diag.Diagnostic {
-	return f.scrubber().ScrubDiagnostic(d)
+	d = f.scrubber().ScrubDiagnostic(d)
+	if f.hasCredentialOn(d.Pos) {
+		concealed := d.Pos
+		concealed.File = concealed.File.Concealed()
+		return d.WithPos(concealed)
+	}
+	return d
+}
+
+// hasCredentialOn reports whether a message would quote a line with a password that is not in a Secret.
+func (f *Finder) hasCredentialOn(at diag.Pos) bool {
+	// The text alone spares most messages a reading of all the objects.
+	line := at.Excerpt()
+	if at.Hidden() || !strings.Contains(line, "value") && !credentialsIn(line, settings).isSet() {
+		return false
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, o := range f.objects {
+		f.read(o)
+	}
+	return slices.ContainsFunc(f.credentials[sourceLine{path: at.File.Path, number: at.Line}], func(text string) bool {
+		return strings.Contains(line, text)
+	})
 }
 
 func (f *Finder) scrubber() Scrubber {
@@ -126,10 +151,25 @@ func ScrubError(t *target.Target, err error) error {
 	if reason := target.ReasonOf(err); reason != nil {
 		return &target.NotRendered{Reason: scrubReason(t, reason)}
 	}
+	err = scrubRefusals(err)
 	if err == nil || !hasSecrets(t) {
 		return err
 	}
 	return ScrubList(t, diag.All(err))
+}
+
+// scrubRefusals takes the passwords of `helmCharts` entries out of what their charts have said. err may be nil.
+func scrubRefusals(err error) error {
+	if _, found := errors.AsType[*helm.Refusal](err); !found {
+		return err
+	}
+	list := slices.Clone(diag.All(err))
+	for i, d := range list {
+		if refusal, found := errors.AsType[*helm.Refusal](d); found {
+			list[i] = NewScrubber(credentialsAmong(refusal.Values)).ScrubDiagnostic(d)
+		}
+	}
+	return list
 }
 
 // scrubReason is ScrubError for why a target is not rendered. Only its notes can quote a chart,
@@ -192,10 +232,19 @@ func credentialsOf(t *target.Target) (values []string) {
 	if t == nil {
 		return nil
 	}
-	f := New(nil, nil, nil)
 	for _, source := range t.Sources {
-		change{Finder: f}.follow(nil, source.Values, chartValues)
+		values = append(values, credentialsAmong(source.Values)...)
 	}
+	return values
+}
+
+// credentialsAmong returns the passwords among a chart's values, which may be nil.
+func credentialsAmong(given *tree.Node) (values []string) {
+	if given == nil {
+		return nil
+	}
+	f := New(nil, nil, nil)
+	change{Finder: f}.follow(nil, given, chartValues)
 	for scalar, m := range f.scalars {
 		values = append(values, m.pieces...)
 		if m.whole && !isTrivial(scalar.text) {

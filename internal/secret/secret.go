@@ -2,7 +2,8 @@
 // docs/secrets.md tells it to users. (A file that does not parse has no values; diag judges it by its text.)
 //
 // A value is secret for its place or for its past. The places are in place.go: a Secret's data, wherever that
-// Secret is, a string that holds such a thing, and the passwords among a chart's values (credentials.go, sealed.go).
+// Secret is, a string that holds such a thing, and the passwords among settings, such as a chart's values
+// or a container's `env` (credentials.go, sealed.go).
 // The past is in copies.go: an object's revisions are read from the first on, and what a step copies from a secret
 // value is one too, however short it is and whatever the step has made of it. Only where knit cannot see a step at
 // work, as with a plugin or a chart, is its output searched for the values themselves (search.go). A chart is also
@@ -19,6 +20,7 @@ import (
 
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/engine"
+	"github.com/knit/knit/internal/helm"
 	"github.com/knit/knit/internal/object"
 	"github.com/knit/knit/internal/target"
 	"github.com/knit/knit/internal/tree"
@@ -33,6 +35,7 @@ type Finder struct {
 	objects []*object.Object
 	target  *target.Target
 	charts  func(o *object.Object) []*engine.Result // may be nil
+	recipes func(step *object.Step) *helm.Recipe    // may be nil
 	foreign []*tree.Node                            // in place of all those, what another program printed
 
 	mu          sync.Mutex
@@ -40,7 +43,8 @@ type Finder struct {
 	scalars     map[writing]mark
 	collections map[*tree.Node]bool // maps and lists of which even the keys are secret
 	keys        map[string]mark
-	positions   map[diag.Pos]bool // of scalars
+	positions   map[diag.Pos]bool       // of scalars
+	credentials map[sourceLine][]string // the passwords among settings, by where they are written
 	sources     map[*object.Step][]source
 	decoys      map[*object.Step]*decoy
 	copied      map[string]bool // all that steps have been seen to copy from secret values
@@ -70,7 +74,11 @@ type mark struct {
 func (m mark) isSet() bool { return m.whole || len(m.pieces) > 0 }
 
 // Of returns the Finder of a build.
-func Of(result *engine.Result) *Finder { return New(result.Layer, result.All, result.Target) }
+func Of(result *engine.Result) *Finder {
+	f := New(result.Layer, result.All, result.Target)
+	f.recipes = result.RecipeOf
+	return f
+}
 
 // New returns a Finder for some objects of a layer. t, which may be nil, is the target that they are built for.
 func New(layer *object.Layer, objects []*object.Object, t *target.Target) *Finder {
@@ -83,6 +91,7 @@ func New(layer *object.Layer, objects []*object.Object, t *target.Target) *Finde
 		collections: map[*tree.Node]bool{},
 		keys:        map[string]mark{},
 		positions:   map[diag.Pos]bool{},
+		credentials: map[sourceLine][]string{},
 		sources:     map[*object.Step][]source{},
 		decoys:      map[*object.Step]*decoy{},
 		copied:      map[string]bool{},

@@ -25,6 +25,7 @@ type disk struct {
 // A listing is the entries of a folder, sorted by name.
 type listing struct {
 	entries []fs.DirEntry
+	names   []string                // of each
 	infos   []par.Lazy[fs.FileInfo] // of each
 	// spellings has the names in small letters, where that is another spelling. It is sorted.
 	spellings []string
@@ -42,7 +43,9 @@ func (d *disk) list(path string) (*listing, error) {
 	return d.listings.Get(path, func() (*listing, error) {
 		entries, err := os.ReadDir(path)
 		l := &listing{entries: entries, infos: make([]par.Lazy[fs.FileInfo], len(entries)), isPlain: true}
-		for _, e := range entries {
+		l.names = make([]string, len(entries))
+		for i, e := range entries {
+			l.names[i] = e.Name()
 			l.isPlain = l.isPlain && isPlain(e.Name())
 			if small := strings.ToLower(e.Name()); small != e.Name() {
 				l.spellings = append(l.spellings, small)
@@ -53,16 +56,10 @@ func (d *disk) list(path string) (*listing, error) {
 	})
 }
 
-func (l *listing) index(name string) (int, bool) {
-	return slices.BinarySearchFunc(l.entries, name, func(e fs.DirEntry, name string) int {
-		return strings.Compare(e.Name(), name)
-	})
-}
-
 // lacks reports whether a name that is not listed is absent on every kind of disk.
 func (l *listing) lacks(name string) bool {
 	small := strings.ToLower(name)
-	_, isListed := l.index(small)
+	_, isListed := slices.BinarySearch(l.names, small)
 	_, isSpelled := slices.BinarySearch(l.spellings, small)
 	return l.isPlain && isPlain(name) && !isListed && !isSpelled
 }
@@ -74,7 +71,7 @@ func (d *disk) lstat(path string) (fs.FileInfo, error) {
 		return d.unlisted.Get(path, ask)
 	}
 	l, err := d.list(dir)
-	i, isListed := l.index(name)
+	i, isListed := slices.BinarySearch(l.names, name)
 	switch {
 	case isListed && l.entries[i].IsDir():
 		return Info(name, fs.ModeDir, 0), nil

@@ -93,7 +93,13 @@ type blobs struct {
 	names map[string][]string    // in each folder
 }
 
-func (b *blobs) path(name string) string { return filepath.Join(b.root, name) }
+// path takes a name of io/fs, which is clean already.
+func (b *blobs) path(name string) string {
+	if name == "." {
+		return b.root
+	}
+	return b.root + filepath.FromSlash(name)
+}
 
 func (b *blobs) add(path string, mode fs.FileMode) {
 	for path != b.root {

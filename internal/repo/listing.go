@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/knit/knit/internal/diag"
+	"github.com/knit/knit/internal/load"
 )
 
 // A listing is the files of a revision or of the working tree, with those of the submodules that are checked out.
@@ -96,12 +97,12 @@ func (r *Repo) listWork(work *worktree, top string) error {
 	}
 	for _, record := range records {
 		if name, untracked := strings.CutPrefix(record, "? "); untracked {
-			work.files[filepath.Join(top, name)] = blob{store: s}
+			work.files[pathOf(top, name)] = blob{store: s}
 			continue
 		}
 		head, name, _ := strings.Cut(record, "\t")
-		fields := strings.Fields(head) // tag, mode, id, stage
-		path := filepath.Join(top, name)
+		fields := strings.Split(head, " ") // tag, mode, id, stage
+		path := pathOf(top, name)
 		b := blob{id: fields[2], mode: gitMode(fields[1]), store: s}
 		switch tag := fields[0]; {
 		case work.repositories[path] != nil:
@@ -121,6 +122,11 @@ func (r *Repo) listWork(work *worktree, top string) error {
 		work.files[path] = b
 	}
 	return nil
+}
+
+// pathOf returns the absolute path of a name in git's list of the working tree. That of a folder ends in a slash.
+func pathOf(top, name string) string {
+	return load.Join(top, filepath.FromSlash(strings.TrimSuffix(name, "/")))
 }
 
 // treeOf returns the id of a revision's tree, or "" for HEAD before the first commit.
@@ -165,7 +171,7 @@ func (r *Repo) listTree(work *worktree, s *store, id string, into *listing) erro
 		if !filepath.IsLocal(name) {
 			continue // git would refuse to check it out.
 		}
-		fields := strings.Fields(head) // mode, type, id
+		fields := strings.Split(head, " ") // mode, type, id
 		path := filepath.Join(s.top, name)
 		b := blob{id: fields[2], mode: gitMode(fields[0]), store: s}
 		submodule := work.repositories[path]

@@ -77,7 +77,7 @@ func (r *Repo) git(dir string, args ...string) ([]string, error) {
 			cause, advice := failure.Split()
 			return nil, diag.Errorf(diag.Pos{}, "%s", cause).WithHelp("%s", advice)
 		}
-		return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), nil
+		return slices.DeleteFunc(strings.Split(out, "\x00"), func(record string) bool { return record == "" }), nil
 	})
 }
 

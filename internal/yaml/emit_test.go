@@ -2,6 +2,7 @@ package yaml
 
 import (
 	"bytes"
+	"encoding/json"
 	"strconv"
 	"strings"
 	"testing"
@@ -268,6 +269,17 @@ func FuzzParse(f *testing.F) {
 					t.Errorf("%q is printed again as %q", out, again)
 				}
 			}
+		}
+	})
+}
+
+func TestJSONStringsAreTheLibrarys(t *testing.T) {
+	letters := rapid.SampledFrom([]string{"a", " ", "~", "\x7f", "\n", `"`, `\`, "<", ">", "&", "é", "\u2028", "\xff"})
+	testkit.Check(t, func(t *rapid.T) {
+		text := strings.Join(rapid.SliceOfN(letters, 0, 3).Draw(t, "letters"), "")
+		want, err := json.Marshal(text)
+		if got := AppendJSON(nil, tree.NewString(text, diag.Pos{})); err != nil || !bytes.Equal(got, want) {
+			t.Fatalf("got %s, want %s (%v)", got, want, err)
 		}
 	})
 }

@@ -165,6 +165,14 @@ func AppendJSON(out []byte, n *tree.Node) []byte {
 }
 
 func appendJSONString(out []byte, text string) []byte {
+	// An app's settings are written this way to compare them, and few of their strings need the library.
+	if !strings.ContainsFunc(text, needsEscape) {
+		return append(append(append(out, '"'), text...), '"')
+	}
 	quoted, _ := json.Marshal(text) // A string cannot fail.
 	return append(out, quoted...)
+}
+
+func needsEscape(r rune) bool {
+	return r < ' ' || r > '~' || r == '"' || r == '\\' || r == '<' || r == '>' || r == '&'
 }

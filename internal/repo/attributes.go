@@ -62,9 +62,9 @@ func (l *listing) storeOf(s *store) *store { return cmp.Or(l.stores[s], s) }
 // attributeFiles returns the paths of a repository's .gitattributes files on any of the sides.
 func attributeFiles(s *store, sides ...*listing) (paths []string) {
 	for _, side := range sides {
-		for path, b := range side.files {
-			if b.store == s && strings.HasSuffix(path, attributesFile) && filepath.Base(path) == attributesFile {
-				paths = append(paths, path)
+		for _, f := range side.files {
+			if f.store == s && strings.HasSuffix(f.path, string(filepath.Separator)+attributesFile) {
+				paths = append(paths, f.path)
 			}
 		}
 	}
@@ -73,8 +73,8 @@ func attributeFiles(s *store, sides ...*listing) (paths []string) {
 
 func differsIn(paths []string, a, b *listing) bool {
 	for _, path := range paths {
-		inA, existsInA := a.files[path]
-		inB, existsInB := b.files[path]
+		inA, existsInA := a.files.get(path)
+		inB, existsInB := b.files.get(path)
 		if inA.id != inB.id || existsInA != existsInB {
 			return true
 		}
@@ -96,7 +96,7 @@ func (r *Repo) storeWithAttributes(s *store, side *listing, files []string) (*st
 	for _, path := range files {
 		// An empty file stands for an absent one, or git would look in the index.
 		var content []byte
-		if b, ok := side.files[path]; ok {
+		if b, ok := side.files.get(path); ok {
 			content, err = s.read(b.id, path)
 			if err != nil {
 				return nil, err
@@ -113,9 +113,9 @@ func (r *Repo) storeWithAttributes(s *store, side *listing, files []string) (*st
 // differingAttributes adds to found the files of side that two stores of one repository convert in different ways.
 func differingAttributes(side *listing, a, b *store, found map[string]bool) error {
 	var paths []string
-	for path, file := range side.files {
-		if file.store.top == a.top && file.mode.IsRegular() {
-			paths = append(paths, path)
+	for _, f := range side.files {
+		if f.store.top == a.top && f.mode.IsRegular() {
+			paths = append(paths, f.path)
 		}
 	}
 	inA, errA := a.conversions(paths)

@@ -29,8 +29,7 @@ type Change struct {
 // Tracks reports whether either revision has a file or a folder.
 func (c *Change) Tracks(path string) bool {
 	return slices.ContainsFunc(c.sides[:], func(side *listing) bool {
-		_, isFile := side.files[path]
-		return isFile || side.folders()[path]
+		return side.files.has(path) || side.files.hasFolder(path)
 	})
 }
 
@@ -109,9 +108,7 @@ func (w *worktree) fresh() *listing {
 func (w *worktree) leftovers(side *listing, changed []string) map[string]bool {
 	found := map[string]bool{}
 	for _, path := range changed {
-		_, inSide := side.files[path]
-		_, listed := w.files[path]
-		if inSide || listed {
+		if side.files.has(path) || w.files.has(path) {
 			continue
 		}
 		if info, err := os.Lstat(path); err != nil || info.IsDir() {
@@ -125,26 +122,18 @@ func (w *worktree) leftovers(side *listing, changed []string) map[string]bool {
 }
 
 func (w *worktree) isSparse() bool {
-	for _, b := range w.files {
-		if b.sparse {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(w.files, func(f file) bool { return f.sparse })
 }
 
 // differing returns the paths whose blobs differ, and takes them out of recoded, whose others it adds.
 func differing(before, after *listing, recoded map[string]bool) []string {
 	var paths []string
-	for path, a := range before.files {
-		if b := after.files[path]; a.id != b.id || a.mode != b.mode {
-			paths = append(paths, path)
-			delete(recoded, path)
-		}
-	}
-	for path := range after.files {
-		if _, known := before.files[path]; !known {
-			paths = append(paths, path)
+	for old, now := range before.files.beside(after.files) {
+		if old == nil {
+			paths = append(paths, now.path)
+		} else if !old.isLike(now) {
+			paths = append(paths, old.path)
+			delete(recoded, old.path)
 		}
 	}
 	paths = slices.AppendSeq(paths, maps.Keys(recoded))
@@ -155,7 +144,9 @@ func differing(before, after *listing, recoded map[string]bool) []string {
 // absentSubmodules returns those that the change moves to another commit, and whose files are not here.
 func (r *Repo) absentSubmodules(c *Change, before, after *listing) (spots []BlindSpot) {
 	for _, path := range c.Paths {
-		isSubmodule := before.files[path].mode.IsDir() || after.files[path].mode.IsDir()
+		old, _ := before.files.get(path)
+		now, _ := after.files.get(path)
+		isSubmodule := old.mode.IsDir() || now.mode.IsDir()
 		if isSubmodule && !slices.ContainsFunc(c.Blind, func(spot BlindSpot) bool { return spot.Path == path }) {
 			why := "the submodule %s changes, and is not checked out; run `git submodule update --init`"
 			spots = append(spots, BlindSpot{Path: path, Why: fmt.Sprintf(why, r.disk.Show(path))})

@@ -16,10 +16,9 @@ import (
 func (r *Repo) checkout(work *worktree, side *listing, keepIgnored bool) *load.Volume {
 	root := filepath.VolumeName(r.Top) + string(filepath.Separator)
 	top := &blobs{root: root, side: side, modes: map[string]fs.FileMode{}, names: map[string][]string{}}
-	for path, b := range side.files {
-		now := work.files[path]
-		if b.id != "" && (now.id != b.id || now.mode != b.mode || now.sparse || side.recoded[path]) {
-			top.add(path, b.mode)
+	for f, now := range side.files.beside(work.files) {
+		if f != nil && f.id != "" && (!f.isLike(now) || now.sparse || side.recoded[f.path]) {
+			top.add(f.path, f.mode)
 		}
 	}
 	absent := &absence{top: r.Top, work: work, side: side}
@@ -52,11 +51,11 @@ func (a *absence) has(path string) bool {
 	if path == a.top || !load.Within(a.top, path) {
 		return false
 	}
-	if _, tracked := a.side.files[path]; tracked {
+	if a.side.files.has(path) {
 		return false
 	}
-	if a.side.folders()[path] {
-		now, replaced := a.work.files[path]
+	if a.side.files.hasFolder(path) {
+		now, replaced := a.work.files.get(path)
 		return replaced && !now.mode.IsDir() // by a file, or by a link
 	}
 	if a.side.leftovers[path] {
@@ -137,8 +136,8 @@ func (b *blobs) content(name string) ([]byte, error) {
 	if mode, known := b.modes[path]; !known || mode.IsDir() {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 	}
-	file := b.side.files[path]
-	return b.side.storeOf(file.store).read(file.id, path)
+	f, _ := b.side.files.get(path)
+	return b.side.storeOf(f.store).read(f.id, path)
 }
 
 func (b *blobs) ReadLink(name string) (string, error) {

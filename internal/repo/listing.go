@@ -1,9 +1,11 @@
 package repo
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -13,7 +15,7 @@ import (
 
 // A listing is the files of a revision or of the working tree, with those of the submodules that are checked out.
 type listing struct {
-	files map[string]blob // by absolute path
+	files fileList
 	// submodules has the commit that is recorded for each that is checked out.
 	submodules map[string]string
 	blind      []BlindSpot
@@ -25,37 +27,10 @@ type listing struct {
 	// leftovers are the files that only the other side of a change has in git, and that still lie
 	// on the disk, ignored. They have the folders above them too.
 	leftovers map[string]bool
-	// folders returns each folder that holds a file, at any depth. It may be called once the files are all listed.
-	folders func() map[string]bool
 }
 
 func newListing() *listing {
-	l := &listing{
-		files:      map[string]blob{},
-		submodules: map[string]string{},
-		stores:     map[*store]*store{},
-		recoded:    map[string]bool{},
-	}
-	l.folders = sync.OnceValue(l.findFolders)
-	return l
-}
-
-func (l *listing) findFolders() map[string]bool {
-	folders := map[string]bool{}
-	for path := range l.files {
-		for dir := filepath.Dir(path); !folders[dir]; dir = filepath.Dir(dir) {
-			folders[dir] = true
-		}
-	}
-	return folders
-}
-
-// A blob is what git knows of a file.
-type blob struct {
-	id     string // "" if the file on disk may differ from every blob
-	mode   fs.FileMode
-	store  *store
-	sparse bool // left out of the checkout
+	return &listing{submodules: map[string]string{}, stores: map[*store]*store{}, recoded: map[string]bool{}}
 }
 
 // A worktree is the tracked and untracked files on disk.
@@ -83,50 +58,87 @@ func (r *Repo) listWorktree() (*worktree, error) {
 			WithNote("comparing with a revision needs the working directory to be in a git repository")
 	}
 	work := &worktree{listing: newListing(), repositories: map[string]*store{}}
-	return work, r.listWork(work, r.Top)
+	err := r.listWork(work, r.Top)
+	work.files = sorted(work.files)
+	return work, err
 }
 
 // listWork adds the files below top.
 func (r *Repo) listWork(work *worktree, top string) error {
 	s := r.newStore(top, nil)
 	work.repositories[top] = s
-	records, err := r.git(top, "ls-files", "-z", "-v", "--stage",
-		"--cached", "--modified", "--others", "--exclude-standard")
-	if err != nil {
+	var untracked []string
+	var untrackedErr error
+	var beside sync.WaitGroup
+	beside.Go(func() { untracked, untrackedErr = r.others(top) })
+	modified, modifiedErr := r.git(top, "ls-files", "-z", "--modified")
+	tracked, err := r.index(top)
+	beside.Wait()
+	if err := cmp.Or(err, modifiedErr, untrackedErr); err != nil {
 		return err
 	}
-	for _, record := range records {
-		if name, untracked := strings.CutPrefix(record, "? "); untracked {
-			work.files[pathOf(top, name)] = blob{store: s}
-			continue
+	files := slices.Clone(tracked.files)
+	for _, name := range modified {
+		if i, found := files.search(filepath.Join(top, name)); found {
+			files[i].id = ""
 		}
-		head, name, _ := strings.Cut(record, "\t")
-		fields := strings.Split(head, " ") // tag, mode, id, stage
-		path := pathOf(top, name)
-		b := blob{id: fields[2], mode: gitMode(fields[1]), store: s}
-		switch tag := fields[0]; {
-		case work.repositories[path] != nil:
-			continue
-		case b.mode.IsDir() && exists(filepath.Join(path, ".git")):
-			work.submodules[path] = b.id
-			if err := r.listWork(work, path); err != nil {
-				return err
-			}
-			continue
-		case strings.EqualFold(tag, "S") && !exists(path):
-			b.sparse = true
-		case tag != "H":
-			// It is modified, deleted or unmerged, or git has been told not to look.
-			b.id = ""
+	}
+	work.files = slices.Grow(work.files, len(files)+len(untracked))
+	for _, f := range files {
+		f.store = s
+		if commit := tracked.submodules[f.path]; commit == "" {
+			work.files = append(work.files, f)
+		} else if err := r.listSubmodule(work, f.path, commit); err != nil {
+			return err
 		}
-		work.files[path] = b
+	}
+	for _, path := range untracked {
+		work.files = append(work.files, file{path: path, blob: blob{store: s}})
 	}
 	return nil
 }
 
-// pathOf returns the absolute path of a name in git's list of the working tree. That of a folder ends in a slash.
-func pathOf(top, name string) string {
-	return load.Join(top, filepath.FromSlash(strings.TrimSuffix(name, "/")))
+func (r *Repo) listSubmodule(work *worktree, top, commit string) error {
+	work.submodules[top] = commit
+	return r.listWork(work, top)
+}
+
+// An index is the files that one repository tracks.
+type index struct {
+	files fileList
+	// submodules has the commit that is recorded for each that is checked out.
+	submodules map[string]string
+}
+
+func (r *Repo) index(top string) (*index, error) {
+	return r.indexes.Get(top, func() (*index, error) {
+		records, err := r.git(top, "ls-files", "-z", "-v", "--stage")
+		x := &index{files: make(fileList, 0, len(records)), submodules: map[string]string{}}
+		for _, record := range records {
+			tag, mode, id, name := splitRecord(record)
+			f := file{path: load.Join(top, filepath.FromSlash(name)), blob: blob{id: id, mode: gitMode(mode)}}
+			switch {
+			case f.mode.IsDir() && exists(filepath.Join(f.path, ".git")):
+				x.submodules[f.path] = cmp.Or(x.submodules[f.path], id)
+			case strings.EqualFold(tag, "S") && !exists(f.path):
+				f.sparse = true
+			case tag != "H":
+				f.id = "" // It is unmerged, or git has been told not to look.
+			}
+			x.files = append(x.files, f)
+		}
+		x.files = sorted(x.files)
+		return x, err
+	})
+}
+
+// splitRecord returns the first three words of a record in one of git's lists, and the name that follows the tab.
+func splitRecord(record string) (first, second, third, name string) {
+	head, name, _ := strings.Cut(record, "\t")
+	first, head, _ = strings.Cut(head, " ")
+	second, head, _ = strings.Cut(head, " ")
+	third, _, _ = strings.Cut(head, " ")
+	return first, second, third, name
 }
 
 // treeOf returns the id of a revision's tree, or "" for HEAD before the first commit.
@@ -158,7 +170,9 @@ func (r *Repo) listRevision(work *worktree, name string) (*listing, error) {
 		return nil, err
 	}
 	at := newListing()
-	return at, r.listTree(work, work.repositories[r.Top], id, at)
+	err = r.listTree(work, work.repositories[r.Top], id, at)
+	at.files = sorted(at.files)
+	return at, err
 }
 
 func (r *Repo) listTree(work *worktree, s *store, id string, into *listing) error {
@@ -166,24 +180,22 @@ func (r *Repo) listTree(work *worktree, s *store, id string, into *listing) erro
 	if err != nil {
 		return err
 	}
+	into.files = slices.Grow(into.files, len(records))
 	for _, record := range records {
-		head, name, _ := strings.Cut(record, "\t")
+		mode, _, id, name := splitRecord(record)
 		if !filepath.IsLocal(name) {
 			continue // git would refuse to check it out.
 		}
-		fields := strings.Split(head, " ") // mode, type, id
-		path := filepath.Join(s.top, name)
-		b := blob{id: fields[2], mode: gitMode(fields[0]), store: s}
-		submodule := work.repositories[path]
-		if submodule == nil || !b.mode.IsDir() {
-			into.files[path] = b
+		f := file{path: filepath.Join(s.top, name), blob: blob{id: id, mode: gitMode(mode), store: s}}
+		if !f.mode.IsDir() || work.repositories[f.path] == nil {
+			into.files = append(into.files, f)
 			continue
 		}
-		into.submodules[path] = b.id
-		if r.listTree(work, submodule, b.id, into) != nil {
-			into.files[path] = b
-			why := fmt.Sprintf("the submodule %s lacks the commit %s; fetch it there", r.disk.Show(path), b.id)
-			into.blind = append(into.blind, BlindSpot{Path: path, Why: why})
+		into.submodules[f.path] = f.id
+		if r.listTree(work, work.repositories[f.path], f.id, into) != nil {
+			into.files = append(into.files, f)
+			why := fmt.Sprintf("the submodule %s lacks the commit %s; fetch it there", r.disk.Show(f.path), f.id)
+			into.blind = append(into.blind, BlindSpot{Path: f.path, Why: why})
 		}
 	}
 	return nil

@@ -27,7 +27,9 @@ type Repo struct {
 
 	answers   par.Memo[string, []string]
 	revisions par.Memo[string, *load.Volume]
+	indexes   par.Memo[string, *index]
 	work      func() (*worktree, error)
+	strangers func() []string
 
 	mu      sync.Mutex
 	cleanUp []func()
@@ -45,6 +47,7 @@ func Open(ctx context.Context, disk *load.Volume) *Repo {
 		}
 	}
 	r.work = sync.OnceValues(r.listWorktree)
+	r.strangers = sync.OnceValue(r.findStrangers)
 	return r
 }
 
@@ -85,20 +88,6 @@ func (r *Repo) git(dir string, args ...string) ([]string, error) {
 func (r *Repo) line(dir string, args ...string) (string, error) {
 	records, err := r.git(dir, args...)
 	return strings.TrimSuffix(strings.Join(records, ""), "\n"), err
-}
-
-// Ignored returns the absolute paths that git ignores below a folder. Outside a repository there
-// are none, nor in a folder that is itself ignored: the user has asked for that one by name.
-func (r *Repo) Ignored(dir string) []string {
-	if r.Top == "" && load.Within(dir, r.disk.Cwd().Path) && !exists(filepath.Join(dir, ".git")) {
-		return nil
-	}
-	names, _ := r.git(dir, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	paths := make([]string, len(names))
-	for i, name := range names {
-		paths[i] = filepath.Join(dir, name)
-	}
-	return paths
 }
 
 // A Remote is a repository that the checkout has a name for.

@@ -148,7 +148,9 @@ func filesBelow(ctx context.Context, dir load.Dir, extensions []string) []load.E
 		case entry.IsDir():
 			files = append(files, filesBelow(ctx, load.Dir{Volume: dir.Volume, Path: path}, extensions)...)
 		case entry.Type().IsRegular() && slices.Contains(extensions, filepath.Ext(name)):
-			files = append(files, load.Entry{Volume: dir.Volume, Path: path})
+			if found, err := dir.Lookup(name); err == nil {
+				files = append(files, found)
+			}
 		}
 	}
 	return files

@@ -77,8 +77,14 @@ func (s *Snapshot) At(revision string) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	before := s.snapshot(git.Before, twinOf(git, newPathIndex(git.Paths)))
+	changed := newPathIndex(git.Paths)
+	before := s.snapshot(git.Before, twinOf(git, changed))
 	before.revisions = git
+	// s is not the later side where that has files which the disk lacks, as in a sparse checkout.
+	if git.After == s.WorkDir().Volume {
+		before.changed = changed
+		before.twin = s
+	}
 	return before, nil
 }
 

@@ -84,7 +84,7 @@ type Snapshot struct {
 	// Session builds. scanner only looks at which files are read, and never fetches.
 	Session, scanner *engine.Session
 
-	// changed is set on both sides of a change, and twin on the earlier one.
+	// changed is set on both sides of a Change. It and twin are set on an earlier revision that shares the later's work.
 	changed *pathIndex
 	twin    *Snapshot
 	// revisions is set on any snapshot that is one of two.

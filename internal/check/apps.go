@@ -161,7 +161,7 @@ func (r *run) finishDuplicates() {
 		if j == nil || r.all[j.index].Kind == deploy.Root || j.isBase() {
 			continue
 		}
-		cluster := clusterOf(r.all[j.index])
+		cluster := r.all[j.index].Destination()
 		for _, o := range j.objects {
 			id := liveID{cluster: cluster, group: o.Group, kind: o.Kind, namespace: o.Namespace, name: o.Name}
 			if o.Name == "" || validate.IsPlaceholder(o.Name+o.Namespace) || object.IsHook(o.Root) {

@@ -24,7 +24,7 @@ type digest struct {
 
 func (t *target) publish(open []*openReference) {
 	d := &digest{
-		cluster: clusterOf(t.all[t.index]), listings: t.lookup().listings, open: open, files: map[string]bool{},
+		cluster: t.all[t.index].Destination(), listings: t.lookup().listings, open: open, files: map[string]bool{},
 	}
 	for _, l := range d.listings {
 		l.hidden = len(t.all) > 1 && (t.holdsSecret(l.name, l.namespace, l.maker) || t.hidesPorts(l.ports))
@@ -115,7 +115,7 @@ const several = 3
 func (r *run) neighbourhoods() map[string]*neighbourhood {
 	clusters := map[string]*neighbourhood{}
 	for _, t := range r.all {
-		if name := clusterOf(t); clusters[name] == nil {
+		if name := t.Destination(); clusters[name] == nil {
 			clusters[name] = &neighbourhood{
 				directory: newDirectory(), popular: newDirectory(),
 				digests: r.digests, wanted: map[kindName]map[place]bool{},
@@ -123,7 +123,7 @@ func (r *run) neighbourhoods() map[string]*neighbourhood {
 		}
 	}
 	for i, t := range r.all {
-		n := clusters[clusterOf(t)]
+		n := clusters[t.Destination()]
 		d := r.digests[i]
 		switch {
 		case t.Kind == deploy.Release:

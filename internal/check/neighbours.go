@@ -36,7 +36,7 @@ func (r *run) judgesOfDefined() []*judge {
 	for _, j := range r.focusJudges() {
 		for kind := range j.crds {
 			defined[clusterKind{groupKind: kind}] = true
-			defined[clusterKind{cluster: clusterOf(r.all[j.index]), groupKind: kind}] = true
+			defined[clusterKind{cluster: r.all[j.index].Destination(), groupKind: kind}] = true
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(r.judges[len(r.chosen.focus):]), func(j *judge) bool {
@@ -45,7 +45,7 @@ func (r *run) judgesOfDefined() []*judge {
 		}
 		for _, o := range j.objects {
 			kind := groupKind{group: o.Group, kind: o.Kind}
-			if defined[clusterKind{cluster: clusterOf(r.all[j.index]), groupKind: kind}] && j.crds[kind] == nil {
+			if defined[clusterKind{cluster: r.all[j.index].Destination(), groupKind: kind}] && j.crds[kind] == nil {
 				j.waiting = append(j.waiting, o)
 			}
 		}

@@ -9,13 +9,14 @@ import (
 	"github.com/knit/knit/internal/flux"
 	"github.com/knit/knit/internal/plugin"
 	"github.com/knit/knit/internal/refs"
+	deploy "github.com/knit/knit/internal/target"
 )
 
 // The names of the rules. Users write them in comments and flags, so they never change.
 const (
-	buildFailed = "build-failed"
+	buildFailed = deploy.RuleBuildFailed
 
-	danglingReference = "dangling-reference"
+	danglingReference = deploy.RuleDanglingReference
 	missingKey        = "missing-key"
 	missingPort       = "missing-port"
 	staleName         = "stale-name"
@@ -40,7 +41,7 @@ const (
 
 	unknownField  = "unknown-field"
 	wrongType     = "wrong-type"
-	invalidObject = "invalid-object"
+	invalidObject = deploy.RuleInvalidObject
 	unknownKind   = "unknown-kind"
 	removedAPI    = "removed-api"
 )

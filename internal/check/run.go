@@ -67,14 +67,6 @@ func Run(s *workspace.Snapshot, words []string, options Options) (*Report, error
 	return report, diag.Join(r.trouble()...)
 }
 
-// clusterOf names the cluster that a root or an app is deployed to. It is "" for a folder.
-func clusterOf(t *deploy.Target) string {
-	if t.Kind == deploy.Folder {
-		return ""
-	}
-	return t.Root().Name + t.Deployment.Cluster + t.Deployment.Supposed
-}
-
 // newRun prepares a check of s. The settings and the sources of schemas are those of today, which may be s itself.
 func newRun(s *workspace.Snapshot, chosen *choice, options Options, today *workspace.Snapshot) (*run, error) {
 	settings, err := today.Settings()

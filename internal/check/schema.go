@@ -114,7 +114,7 @@ func (r *run) finishValidity() {
 func (j *judge) publishDefinitions() {
 	for kind, crd := range j.crds {
 		d := j.define(crd)
-		for _, cluster := range []string{"", clusterOf(j.all[j.index])} {
+		for _, cluster := range []string{"", j.all[j.index].Destination()} {
 			key := clusterKind{cluster: cluster, groupKind: kind}
 			if d != nil && !slices.Contains(j.elsewhere[key], d) {
 				j.elsewhere[key] = append(j.elsewhere[key], d)
@@ -129,7 +129,7 @@ func (r *run) focusJudges() []*judge {
 }
 
 func (j *judge) judgeCustom(o *object.Object) {
-	key := clusterKind{cluster: clusterOf(j.all[j.index]), groupKind: groupKind{group: o.Group, kind: o.Kind}}
+	key := clusterKind{cluster: j.all[j.index].Destination(), groupKind: groupKind{group: o.Group, kind: o.Kind}}
 	if own := j.elsewhere[key]; key.cluster != "" && len(own) > 0 {
 		j.judgeBy(o, bestFit(o, slices.Values(own)), diag.Error)
 		return

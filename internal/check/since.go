@@ -65,7 +65,7 @@ func (b *baseline) checkTargets(words []string, options Options) {
 func (r *run) removedReferent(ref *openReference) string {
 	b := r.baseline
 	b.check()
-	cluster := clusterOf(r.all[ref.target])
+	cluster := r.all[ref.target].Destination()
 	if b.clusters[cluster] == nil {
 		return ""
 	}

@@ -15,14 +15,14 @@ func (r *run) finishVariables() {
 	substituting := map[string]int{}                // by cluster
 	var lacking []*judge
 	for _, j := range r.judges {
-		if j == nil || clusterOf(r.all[j.index]) == "" {
+		if j == nil || r.all[j.index].Destination() == "" {
 			continue
 		}
 		if flux.LacksSubstitution(r.all[j.index]) {
 			lacking = append(lacking, j)
 			continue
 		}
-		cluster := clusterOf(r.all[j.index])
+		cluster := r.all[j.index].Destination()
 		usesShared := false
 		for _, o := range j.objects {
 			for source := range flux.SharedVariables(o) {
@@ -41,7 +41,7 @@ func (r *run) finishVariables() {
 	forgetful := map[string]int{} // by cluster
 	for _, j := range lacking {
 		app := r.all[j.index]
-		variables := shared[clusterOf(app)]
+		variables := shared[app.Destination()]
 		if variables == nil {
 			continue
 		}
@@ -51,11 +51,11 @@ func (r *run) finishVariables() {
 			}
 		}
 		if found[j] != nil {
-			forgetful[clusterOf(app)]++
+			forgetful[app.Destination()]++
 		}
 	}
 	for j, findings := range found {
-		cluster := clusterOf(r.all[j.index])
+		cluster := r.all[j.index].Destination()
 		// A slip is the exception. Where it is the rule, a webhook gives the apps their `postBuild`.
 		isHabit := forgetful[cluster] >= minHabit && forgetful[cluster] > substituting[cluster]
 		for _, f := range findings {

@@ -88,11 +88,10 @@ func (v *review) followObjects(r *Report) {
 			}
 		}
 	}
-	removals := newRemovals(v.Change, v.outcomes)
 	for _, o := range v.outcomes {
 		r.Deletions = append(r.Deletions, o.reinstalled...)
 		if o.before != nil && o.target.isApp {
-			v.followObjectsOf(r, o, arrivals, removals)
+			v.followObjectsOf(r, o, arrivals)
 		}
 	}
 	for _, o := range v.outcomes {
@@ -103,12 +102,12 @@ func (v *review) followObjects(r *Report) {
 			o.target.release(v.Abridge)
 		}
 	}
-	v.addUnlisted(r, removals)
+	v.addUnlisted(r)
 	v.addStranded(r)
 	slices.SortStableFunc(r.Deletions, func(a, b Deletion) int { return cmp.Compare(a.rank(), b.rank()) })
 }
 
-func (v *review) followObjectsOf(r *Report, o *outcome, arrivals map[place]arrival, removals *removals) {
+func (v *review) followObjectsOf(r *Report, o *outcome, arrivals map[place]arrival) {
 	var kept []*Object
 	for _, changed := range o.target.Objects {
 		old := changed.old
@@ -117,7 +116,7 @@ func (v *review) followObjectsOf(r *Report, o *outcome, arrivals map[place]arriv
 			kept = append(kept, changed)
 			continue
 		}
-		changed.Fate = removals.fate(o.Pair, old)
+		changed.Fate = v.removals.fate(o.Pair, old)
 		// The tree has been masked, and a name may hold a secret.
 		deletion := Deletion{ID: object.IDOf(changed.before), Target: o.Before.Name, Why: changed.Fate.Why}
 		from := placeOf(o.Before, old.ID)

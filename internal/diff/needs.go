@@ -20,15 +20,14 @@ func (v *review) unmetNeeds() []UnmetNeed {
 	if len(v.outcomes) == 0 {
 		return nil
 	}
-	removals := newRemovals(v.Change, v.outcomes)
 	var unmet []UnmetNeed
 	for _, cluster := range v.Clusters() {
 		earlier := func() *workspace.Cluster { return cluster.Before }
 		for _, app := range cluster.After.Targets {
 			for _, lost := range cluster.After.LostNeeds(app, earlier) {
 				need := UnmetNeed{ID: v.shownID(lost), Target: app.Name, Field: lost.Field}
-				if pair := removals.pairs[lost.Printer]; pair != nil {
-					if fate := removals.fate(pair, &item{root: lost.Object.Root}); !fate.Deleted {
+				if pair := v.removals.pairs[lost.Printer]; pair != nil {
+					if fate := v.removals.fate(pair, &item{root: lost.Object.Root}); !fate.Deleted {
 						need.KeptBy = fate.Why
 					}
 				}

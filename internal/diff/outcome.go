@@ -75,7 +75,7 @@ func (v *review) compare(p *workspace.Pair) *outcome {
 	case after.skipped != nil:
 		o.unknown = "its inputs change, and it is not rendered: " + withHelp(after.skipped)
 	case before.skipped != nil && after.output == nil:
-		o.unknown = isRemoved + ", and is not rendered: " + withHelp(before.skipped)
+		o.noteUnlisted("is not rendered: " + withHelp(before.skipped))
 	case before.skipped != nil:
 		o.unknown = "it was not rendered before, so all its objects count as added: " + before.skipped.Message
 		o.target = differ(nil, after.output)
@@ -89,7 +89,7 @@ func (v *review) compare(p *workspace.Pair) *outcome {
 		o.target = differ(nil, nil)
 		o.target.Status = Removed
 		if p.Before.Kind != target.Folder {
-			o.unknown = isRemoved + ", and did not build before, so what it deployed is not known"
+			o.noteUnlisted("did not build before, so what it deployed is not known")
 		}
 	case !Identical(before.output, after.output):
 		o.target = differ(before.output, after.output)

@@ -33,6 +33,7 @@ type review struct {
 	// inherited has the encrypted variables that change, and that a pair gets from another app.
 	inherited map[*workspace.Pair][]string
 	untouched map[*target.Target]bool
+	removals  *removals
 }
 
 // An outcome is what comparing one pair came to. If nothing below Pair is set, the output is the same.
@@ -41,6 +42,7 @@ type outcome struct {
 	target      *Target
 	errors      diag.List
 	unknown     string // why it may have changed unseen
+	whyUnlisted string // why the objects of a target that is gone are not known
 	broken      string // why it fails on both sides
 	warnings    diag.List
 	random      []RandomValue
@@ -116,6 +118,7 @@ func newReview(s *workspace.Snapshot, words []string, options Options) (*review,
 	}
 	v.outcomes = v.compareInTurn(pairs)
 	v.showOverridden()
+	v.removals = newRemovals(change, v.outcomes)
 	return v, nil
 }
 

@@ -14,6 +14,9 @@ import (
 	"github.com/knit/knit/internal/tree"
 )
 
+// RunsInEachCluster implements target.Resident.
+func (*controller) RunsInEachCluster() {}
+
 // RootFolders implements target.RootReader.
 //
 // A cluster's first app is often not in git. Its folder is then known by the `flux-system`

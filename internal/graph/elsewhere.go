@@ -11,16 +11,6 @@ import (
 // An address is where a reference looks for an object. A cluster-scoped object has no namespace.
 type address struct{ kind, namespace, name string }
 
-// A cluster is one destination of a root's apps.
-type cluster struct {
-	root           *target.Target
-	name, supposed string
-}
-
-func clusterOf(t *target.Target) cluster {
-	return cluster{root: t.Root(), name: t.Deployment.Cluster, supposed: t.Deployment.Supposed}
-}
-
 func addressesOf(result *engine.Result) (all []address) {
 	for _, o := range result.Objects {
 		all = append(all, address{kind: o.Kind, namespace: o.Namespace, name: o.Name})
@@ -41,13 +31,13 @@ func sought(ref *refs.Reference) (all []address) {
 // findElsewhere mends the nodes that dangle in one app, and that another app of the same cluster deploys.
 func findElsewhere(targets []*target.Target, graphs []*Graph, deployed [][]address) {
 	type key struct {
-		cluster
+		cluster string
 		address
 	}
 	owners := map[key]string{}
 	for i, t := range slices.Backward(targets) {
 		for _, a := range deployed[i] {
-			owners[key{cluster: clusterOf(t), address: a}] = t.Name
+			owners[key{cluster: t.Destination(), address: a}] = t.Name
 		}
 	}
 	for i, t := range targets {
@@ -59,7 +49,7 @@ func findElsewhere(targets []*target.Target, graphs []*Graph, deployed [][]addre
 				if len(targets) == 1 { // The other apps were not built, and may well have it.
 					n.Note = "not in this app"
 					n.Broken = false
-				} else if owner := owners[key{cluster: clusterOf(t), address: a}]; owner != "" && owner != t.Name {
+				} else if owner := owners[key{cluster: t.Destination(), address: a}]; owner != "" && owner != t.Name {
 					n.Note = "from " + owner
 					n.Broken = false
 				}

@@ -25,7 +25,15 @@ type Controller interface {
 	Resolve(o *object.Object, cluster Cluster) []*Target
 }
 
-// A RootReader is a Controller that can be pointed at a folder with no kustomization.
+// A Resident is a Controller that runs in each cluster. An app that is sent to another cluster is then that
+// cluster's own: it deploys there, and takes its variables from there.
+type Resident interface {
+	// RunsInEachCluster only marks the type.
+	RunsInEachCluster()
+}
+
+// A RootReader is a Controller that can be pointed at a folder with no kustomization,
+// and whose first app keeps a cluster in step with that folder.
 // top is that of the checkout.
 type RootReader interface {
 	// ScanRoot returns the kustomization that it writes for a root's folder, and what that depends on.

@@ -160,3 +160,12 @@ func (t *Target) Root() *Target {
 	}
 	return t
 }
+
+// Destination returns a text that the targets of one root have in common if they deploy to one cluster.
+// It is "" for a folder.
+func (t *Target) Destination() string {
+	if t.Kind == Folder {
+		return ""
+	}
+	return t.Root().Name + t.Deployment.Cluster + t.Deployment.Supposed
+}

@@ -25,11 +25,16 @@ func (c *Change) Abandoned(root *target.Target) string {
 	return c.Before.Show(folder)
 }
 
+func isOfRootReader(t *target.Target) bool {
+	_, reads := t.Controller.(target.RootReader)
+	return reads
+}
+
 // syncedFolder returns the path of the Flux app that deploys the root, or "" if that is not known.
 func (c *Cluster) syncedFolder() string {
 	path := c.rootPath()
 	for _, t := range c.Targets {
-		if t.Parent != c.Root || !isOfFlux(t) {
+		if t.Parent != c.Root || !isOfRootReader(t) {
 			continue
 		}
 		for _, source := range t.Sources {
@@ -44,7 +49,8 @@ func (c *Cluster) syncedFolder() string {
 // clusterFolder returns the folder clusters/NAME that a root with Flux's apps is or lies in, or "".
 // Of a first app that is not in git, only such a folder is known to be the path.
 func (c *Cluster) clusterFolder() string {
-	if !slices.ContainsFunc(c.Targets, func(t *target.Target) bool { return t.Parent == c.Root && isOfFlux(t) }) {
+	isOwnApp := func(t *target.Target) bool { return t.Parent == c.Root && isOfRootReader(t) }
+	if !slices.ContainsFunc(c.Targets, isOwnApp) {
 		return ""
 	}
 	for path := c.rootPath(); path != c.s.top && load.Within(c.s.top, path); path = filepath.Dir(path) {
@@ -61,7 +67,7 @@ func (c *Cluster) clusterFolder() string {
 // Whatever made that source has most likely made a first app too, which deploys the root.
 func (c *Cluster) needsFirstSource() bool {
 	for _, t := range c.Targets {
-		if t.Parent != c.Root || t.Kind != target.App || !isOfFlux(t) || t.First || t.Needs == nil {
+		if t.Parent != c.Root || t.Kind != target.App || !isOfRootReader(t) || t.First || t.Needs == nil {
 			continue
 		}
 		for _, need := range t.Needs() {

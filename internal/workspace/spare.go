@@ -82,7 +82,7 @@ func markSpare(roots []*Cluster) {
 	if !slices.ContainsFunc(roots, isCluster) {
 		return
 	}
-	isOfOther := func(t *target.Target) bool { return !isOfFlux(t) }
+	isOfOther := func(t *target.Target) bool { return !isOfRootReader(t) }
 	for _, c := range roots {
 		c.spare = !isCluster(c) && !slices.ContainsFunc(c.Targets[1:], isOfOther)
 	}

@@ -12,16 +12,20 @@ import (
 	"github.com/knit/knit/internal/target"
 )
 
-func isFlux(c target.Controller) bool { return c != nil && c.Name() == "Flux" }
+// isFlux reports whether a controller, which may be nil, runs in each cluster as Flux does.
+func isFlux(c target.Controller) bool {
+	_, isResident := c.(target.Resident)
+	return isResident
+}
 
-func isOfFlux(t *target.Target) bool { return isFlux(t.Controller) }
+func isOfResident(t *target.Target) bool { return isFlux(t.Controller) }
 
 // hostOf returns the cluster that a Flux app's own object is sent to. It is empty for the cluster of the root.
 func hostOf(t *target.Target) string { return hostBelow(t.Parent, t.Controller) }
 
 // hostBelow returns that of the apps which a controller finds in a parent's output. Both may be nil.
 func hostBelow(parent *target.Target, controller target.Controller) string {
-	if parent == nil || !isOfFlux(parent) || parent.Controller != controller {
+	if parent == nil || !isOfResident(parent) || parent.Controller != controller {
 		return ""
 	}
 	return parent.Deployment.Cluster
@@ -65,13 +69,13 @@ func (c *Change) pairByHost(before []*target.Target) []*target.Target {
 	keyFor := func(t *target.Target) key { return key{root: t.Root().Name, host: hostOf(t), id: declarerOf(t).id} }
 	pairs := map[key]*Pair{}
 	for _, p := range c.Pairs {
-		if isOfFlux(p.After) {
+		if isOfResident(p.After) {
 			pairs[keyFor(p.After)] = p
 		}
 	}
 	var rest []*target.Target
 	for _, t := range before {
-		if isOfFlux(t) && pairs[keyFor(t)] != nil {
+		if isOfResident(t) && pairs[keyFor(t)] != nil {
 			pairs[keyFor(t)].Before = t
 		} else {
 			rest = append(rest, t)

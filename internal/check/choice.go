@@ -18,6 +18,7 @@ type choice struct {
 	neighbours []*deploy.Target
 	files      []string // that the user named, as absolute paths
 	unread     []string // those of them that no target reads, as messages give them
+	samples    []string // the files whose apps are set aside, if all that the repository deploys is checked
 }
 
 func choose(s *workspace.Snapshot, words []string) (*choice, error) {
@@ -32,6 +33,11 @@ func choose(s *workspace.Snapshot, words []string) (*choice, error) {
 	var err error
 	if len(c.files) == 0 || len(c.words) > 0 {
 		c.focus, err = s.Targets(c.words)
+	}
+	if err == nil && (len(words) == 0 || slices.Contains(words, workspace.Everything)) {
+		for _, path := range s.Samples(c.focus) {
+			c.samples = append(c.samples, s.Show(path))
+		}
 	}
 	if err == nil && len(c.files) > 0 {
 		err = c.addReaders(s)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/knit/knit/internal/diag"
+	deploy "github.com/knit/knit/internal/target"
 )
 
 // An outcome is how far one target could be checked.
@@ -33,12 +34,16 @@ type Coverage struct {
 	Schemaless []string
 	// Unread are the files that were named, and that no target reads.
 	Unread []string
+	// Samples are the files whose apps were taken for samples, and were not checked.
+	Samples []string
+	// Spare are the roots that were taken for parts which no cluster uses. What they lack is only a notice.
+	Spare []string
 	// Earlier is how many findings are left out because Options.Since had them.
 	Earlier int
 }
 
 func (r *run) coverage() Coverage {
-	c := Coverage{Targets: len(r.chosen.focus), Unread: r.chosen.unread}
+	c := Coverage{Targets: len(r.chosen.focus), Unread: r.chosen.unread, Samples: r.chosen.samples}
 	for i, o := range r.outcomes[:c.Targets] {
 		name := r.targets[i]
 		c.Objects += o.objects
@@ -53,6 +58,9 @@ func (r *run) coverage() Coverage {
 		}
 		for _, app := range o.unfollowed {
 			c.Unfollowed = append(c.Unfollowed, app+" of "+name)
+		}
+		if t := r.all[i]; t.Kind == deploy.Root && r.snapshot.Cluster(t).IsSpare() {
+			c.Spare = append(c.Spare, name)
 		}
 		if o.partial {
 			c.Partial = append(c.Partial, name)
@@ -85,6 +93,10 @@ func (c Coverage) String() string {
 	add(len(c.Unfollowed), "%s not rendered, since knit does not follow those that a release prints (%s)",
 		diag.Count(len(c.Unfollowed), "app"), firstOf(c.Unfollowed))
 	add(len(c.Unread), "no target reads %s", firstOf(c.Unread))
+	add(len(c.Samples), "%s not checked, since the apps there seem to be samples (%s)",
+		diag.Count(len(c.Samples), "file"), firstOf(c.Samples))
+	add(len(c.Spare), "%s taken for unused, so that a missing dependency is only a notice (%s)",
+		diag.Count(len(c.Spare), "root"), firstOf(c.Spare))
 	add(c.Earlier, "%s left out, as the revision had the same", diag.Count(c.Earlier, "finding"))
 	add(len(c.Schemaless), "no schema for %s (%s): name their definitions or a catalog with --schemas",
 		diag.Count(len(c.Schemaless), "kind"), firstOf(c.Schemaless))

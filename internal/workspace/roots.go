@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/engine"
@@ -154,16 +155,17 @@ func (s *Snapshot) findRoots() ([]*Cluster, error) {
 		followed = append(followed, c)
 	}
 	var roots []*Cluster
+	earlier := sync.OnceValue(s.earlier)
 	for _, c := range followed {
 		mayHaveApps := len(c.cluster.Targets) > 1 || s.Obstacle(c.cluster.Root) != nil
-		if mayHaveApps && !c.isLedTo(readers) && !s.isLeftOut(c, readers) && !s.isSample(c) {
+		if mayHaveApps && !c.isLedTo(readers) && !s.isLeftOut(c, readers) && !s.isSample(c, earlier) {
 			roots = append(roots, c.cluster)
 		} else {
 			c.cluster = nil
 		}
 	}
 	slices.SortFunc(roots, func(a, b *Cluster) int { return cmp.Compare(a.Root.Name, b.Root.Name) })
-	markSpare(roots)
+	s.markSpare(roots)
 	return roots, nil
 }
 

@@ -6,7 +6,6 @@ package workspace
 import (
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/knit/knit/internal/engine"
 	"github.com/knit/knit/internal/load"
@@ -36,31 +35,6 @@ func (s *Snapshot) isLeftOut(c *candidate, readers map[string][]*candidate) bool
 	return false
 }
 
-// isSample reports whether a candidate lies where samples and old files are kept, and has only apps that could
-// never be deployed, such as one whose path is `path/to/app`.
-func (s *Snapshot) isSample(c *candidate) bool {
-	if !isAside(filepath.ToSlash(strings.TrimPrefix(c.path, s.top))) {
-		return false
-	}
-	apps := c.cluster.Targets[1:]
-	return len(apps) > 0 && !slices.ContainsFunc(apps, func(t *target.Target) bool { return t.Err == nil })
-}
-
-// isAside reports whether a path from the top is below a folder for samples or old files. Some of the names are
-// those of apps and clusters too, as in apps/docs, and so count only at the top or after `_` or `.`.
-func isAside(path string) bool {
-	const certain = "archived deprecated examples fixtures samples testdata"
-	const doubtful = "archive doc docs example templates tests"
-	for i, name := range strings.Split(strings.TrimPrefix(path, "/"), "/") {
-		bare := strings.TrimLeft(name, "_.")
-		if slices.Contains(strings.Fields(certain), bare) ||
-			(i == 0 || bare != name) && slices.Contains(strings.Fields(doubtful), bare) {
-			return true
-		}
-	}
-	return false
-}
-
 // staysBlank reports whether a kustomization lists only apps that are still to be filled in, and does not do so.
 // One that fails to build may be an overlay that would, unless the blanks are its own.
 func (s *Snapshot) staysBlank(c *candidate) bool {
@@ -76,14 +50,50 @@ func (s *Snapshot) staysBlank(c *candidate) bool {
 }
 
 // markSpare notes the roots that are most likely parts which no cluster uses at present.
-// Those are the ones that do not look like a cluster, where another does.
-func markSpare(roots []*Cluster) {
-	isCluster := func(c *Cluster) bool { return c.syncedFolder() != "" }
-	if !slices.ContainsFunc(roots, isCluster) {
+// That takes evidence, since a cluster whose first app is not in git may have any name and lie anywhere.
+func (s *Snapshot) markSpare(roots []*Cluster) {
+	if len(roots) < 2 {
 		return
 	}
-	isOfOther := func(t *target.Target) bool { return !isOfRootReader(t) }
+	var folders, parts []string
+	deployed := map[string]bool{}
 	for _, c := range roots {
-		c.spare = !isCluster(c) && !slices.ContainsFunc(c.Targets[1:], isOfOther)
+		folder := c.syncedFolder()
+		if folder == "" {
+			continue
+		}
+		folders = append(folders, folder)
+		for _, t := range c.Targets[1:] {
+			deployed[t.ID] = true
+			parts = append(parts, filepath.Join(s.WorkDir().Path, fileOf(t.Declarer)))
+		}
+	}
+	for _, c := range roots {
+		if len(folders) == 0 || c.syncedFolder() != "" {
+			continue
+		}
+		// One that has an app of some cluster as its own is an alternative to that cluster, and no part for it.
+		isOfCluster := func(t *target.Target) bool {
+			return !isOfRootReader(t) || t.First || t.Parent == c.Root && deployed[t.ID]
+		}
+		isPart := s.isAside(c.rootPath()) || s.liesAmong(c.rootPath(), parts, folders)
+		c.spare = isPart && !slices.ContainsFunc(c.Targets[1:], isOfCluster)
 	}
 }
+
+// liesAmong reports whether a path is nearer to one of the parts that clusters use than to any cluster's own folder.
+func (s *Snapshot) liesAmong(path string, parts, clusters []string) bool {
+	for dir := filepath.Dir(path); dir != s.top && load.Within(s.top, dir); dir = filepath.Dir(dir) {
+		isInside := func(other string) bool { return load.Within(dir, other) }
+		if slices.ContainsFunc(clusters, isInside) {
+			return false
+		}
+		if slices.ContainsFunc(parts, isInside) {
+			return true
+		}
+	}
+	return false
+}
+
+// IsSpare reports whether the root is taken for a part that no cluster uses, so that what it lacks is no mistake.
+func (c *Cluster) IsSpare() bool { return c.spare }

@@ -14,6 +14,7 @@ import (
 	"github.com/knit/knit/internal/patch"
 	"github.com/knit/knit/internal/schema"
 	"github.com/knit/knit/internal/tree"
+	"github.com/knit/knit/internal/workspace"
 	"github.com/knit/knit/internal/yaml"
 )
 
@@ -223,7 +224,7 @@ func readStray(folder *listedFolder, name string, read map[string]bool) *stray {
 		return &stray{entry: found, at: diag.Pos{File: file.Concealed(), Line: docs[0].Pos.Line}, folder: folder}
 	}
 	roots, err := object.Read(docs)
-	if err != nil || len(roots) == 0 || slices.ContainsFunc(roots, isToolConfig) {
+	if err != nil || len(roots) == 0 || slices.ContainsFunc(roots, workspace.IsToolConfig) {
 		return nil
 	}
 	s := &stray{entry: found, at: roots[0].Pos, folder: folder}
@@ -231,13 +232,4 @@ func readStray(folder *listedFolder, name string, read map[string]bool) *stray {
 		s.objects = append(s.objects, object.IDOf(root))
 	}
 	return s
-}
-
-// isToolConfig tells the configuration of Skaffold, kpt and their like, which has no group, has no dot
-// in it, or is marked local.
-func isToolConfig(root *tree.Node) bool {
-	t := object.TypeOf(root)
-	return t.Version == "" || t.Group == "" && t.Version != "v1" ||
-		!schema.IsBuiltin(t.Group) && !strings.Contains(t.Group, ".") ||
-		root.Get("metadata", "annotations", object.LocalConfigAnnotation) != nil
 }

@@ -2,11 +2,9 @@ package diff
 
 import (
 	"maps"
-	"path/filepath"
 	"slices"
 
 	"github.com/knit/knit/internal/diag"
-	"github.com/knit/knit/internal/load"
 	"github.com/knit/knit/internal/target"
 	"github.com/knit/knit/internal/workspace"
 )
@@ -45,14 +43,9 @@ func (v *review) report() *Report {
 	r.Started = append(r.Started, v.Orphaned...)
 	maps.DeleteFunc(matters, func(path string, matters bool) bool { return matters || v.Git.Recoded[path] })
 	r.NoEffect = v.shown(slices.Sorted(maps.Keys(matters)))
-	unread := v.Unread()
-	r.Unread = v.shown(unread)
-	for _, path := range v.Unreached(unread) {
-		const reason = "it seems to be for Flux or Argo CD, and no app in git leads to it; " +
-			"if one in the cluster does, write that app in a file of its own"
-		r.Unknown = append(r.Unknown, Gap{Name: v.After.Show(path), Reason: reason})
-	}
-	v.addGaps(r)
+	unread := v.findUnread()
+	v.addUnread(r, unread)
+	v.addGaps(r, unread)
 	return r
 }
 
@@ -88,7 +81,7 @@ func (r *Report) add(o *outcome) {
 }
 
 // addGaps adds what no comparison of a pair has had to say.
-func (v *review) addGaps(r *Report) {
+func (v *review) addGaps(r *Report, unread *unreadFiles) {
 	for _, spot := range v.Git.Blind {
 		r.Unknown = append(r.Unknown, Gap{Name: v.After.Show(spot.Path), Reason: spot.Why})
 	}
@@ -100,7 +93,6 @@ func (v *review) addGaps(r *Report) {
 		reason := "its targets cannot be found, so all count as new: " + diag.All(v.BeforeErr)[0].Error()
 		r.Unknown = append(r.Unknown, Gap{Name: v.From, Reason: reason})
 	}
-	unaccounted := v.UnreadByApps()
 	var targets []*target.Target
 	for _, p := range v.Pairs {
 		t := p.After
@@ -112,7 +104,7 @@ func (v *review) addGaps(r *Report) {
 			r.NotRendered.add(t)
 		}
 		err := v.After.Obstacle(t)
-		if reason := v.mayReach(p, unaccounted); reason != "" {
+		if reason := v.mayReach(p, unread); reason != "" {
 			r.Unknown = append(r.Unknown, Gap{Name: t.Name, Reason: reason})
 		} else if err != nil && !p.Affected && target.ReasonOf(err) == nil {
 			r.Broken = append(r.Broken, Gap{Name: t.Name, Reason: diag.All(err)[0].Message})
@@ -137,34 +129,6 @@ func (v *review) abandonedRoots() []Gap {
 		}
 	}
 	return slices.Compact(gaps)
-}
-
-// mayReach says how changed files that no app is known to read may yet matter to a pair that seems untouched.
-func (v *review) mayReach(p *workspace.Pair, unaccounted []string) string {
-	t := p.After
-	if len(unaccounted) == 0 || t == nil || t.Kind == target.Folder {
-		return ""
-	}
-	for _, opening := range t.Open {
-		folder := filepath.Join(opening.Dir.Path, opening.Name)
-		if i := slices.IndexFunc(unaccounted, func(path string) bool { return load.Within(folder, path) }); i >= 0 {
-			return "it may read " + v.After.Show(unaccounted[i]) + " " + opening.Why
-		}
-	}
-	file := v.After.Show(unaccounted[0])
-	if v.After.HidesApps(t) {
-		return "its chart prints apps, which may read " + file + ", and knit does not follow the apps of a release"
-	}
-	if p.Affected {
-		return ""
-	}
-	if workspace.MayBeLocal(t) {
-		return "it may read " + file + ", and is not rendered: " + withHelp(t.NotRendered)
-	}
-	if err := v.After.Obstacle(t); err != nil && v.After.MayLead(t) {
-		return "it may lead to apps that read " + file + ", and cannot be built: " + diag.All(err)[0].Message
-	}
-	return ""
 }
 
 func (n *NotRendered) add(t *target.Target) {

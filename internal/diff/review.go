@@ -90,9 +90,9 @@ func Affected(s *workspace.Snapshot, words []string, revision string) (*workspac
 	for _, need := range v.unmetNeeds() {
 		needy[need.Target] = true
 	}
-	unaccounted := v.UnreadByApps()
+	unread := v.findUnread()
 	for _, p := range v.Pairs {
-		if p.After != nil && needy[p.After.Name] || v.mayReach(p, unaccounted) != "" {
+		if p.After != nil && needy[p.After.Name] || v.mayReach(p, unread) != "" {
 			affected = append(affected, p.After)
 		}
 	}

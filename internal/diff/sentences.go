@@ -60,7 +60,7 @@ func (r *Report) generalSentences(quote func(string) string) []string {
 	list("No longer a target, since another now includes or deploys it", r.Stopped)
 	list("Now a target, since nothing includes or deploys it any more", r.Started)
 	list("Edited, but changed no output", r.NoEffect)
-	list("Edited, but read by no target", r.Unread)
+	list("Edited, but read by no target", r.unreadElsewhere())
 	for _, notice := range r.Notices[:min(len(r.Notices), maxGaps)] {
 		sentences = append(sentences, "Note: "+quote(notice.Message))
 	}

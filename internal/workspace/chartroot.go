@@ -7,14 +7,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/engine"
 	"github.com/knit/knit/internal/helm"
 	"github.com/knit/knit/internal/load"
 	"github.com/knit/knit/internal/object"
-	"github.com/knit/knit/internal/secret"
 	"github.com/knit/knit/internal/target"
 	"github.com/knit/knit/internal/tree"
 	"github.com/knit/knit/internal/yaml"
@@ -72,32 +70,6 @@ func (s *Snapshot) wrapsChartOfApps(found load.Entry, text []byte) bool {
 	docs, err := s.Session.Documents(found, diag.Pos{})
 	isOne := func(dependency *tree.Node) bool { return namesChartOfApps(dependency.Get("name").Str()) }
 	return err == nil && len(docs) > 0 && slices.ContainsFunc(docs[0].Get("dependencies").Elements(), isOne)
-}
-
-// HidesApps reports whether a target is a release whose chart prints apps. Those are not followed.
-func (s *Snapshot) HidesApps(t *target.Target) bool {
-	if t.Kind != target.Release {
-		return false
-	}
-	spec := t.Object.Root.Get("spec")
-	isTemplateOfApps := func(path string) bool { return yaml.HasFileExtension(path) && s.declaresApp(path) }
-	return namesChartOfApps(spec.Get("chart", "spec", "chart").Str()+spec.Get("chartRef", "name").Str()) ||
-		slices.ContainsFunc(s.Files(t), isTemplateOfApps)
-}
-
-// UnfollowedApps returns, as KIND/NAME, the apps and the releases that a release has printed. They are no targets.
-func (s *Snapshot) UnfollowedApps(result *engine.Result) []string {
-	if result.Target.Kind != target.Release {
-		return nil
-	}
-	var names []string
-	secrets := sync.OnceValue(func() *secret.Finder { return secret.Of(result) })
-	for _, o := range result.Objects {
-		if s.declares(o) {
-			names = append(names, o.Kind+"/"+secrets().ID(o).Name)
-		}
-	}
-	return names
 }
 
 // chartRoot returns the target of a chart with its own values, as a release of its folder's name.

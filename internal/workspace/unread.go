@@ -4,7 +4,6 @@ package workspace
 // not be known, so a report has to be able to name such a file.
 
 import (
-	"bytes"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -50,8 +49,13 @@ func (c *Change) UnreadByApps() []string {
 	})
 }
 
+// isHidden reports whether a name on a path starts with a dot, and is not one under which projects keep manifests.
 func (c *Change) isHidden(path string) bool {
-	return strings.Contains(strings.TrimPrefix(path, c.After.Repo.Top), string(filepath.Separator)+".")
+	const forManifests = ".argocd .deploy .flux .helm .k8s .kubernetes .manifests"
+	names := strings.Split(strings.TrimPrefix(path, c.After.Repo.Top), string(filepath.Separator))
+	return slices.ContainsFunc(names, func(name string) bool {
+		return strings.HasPrefix(name, ".") && !slices.Contains(strings.Fields(forManifests), name)
+	})
 }
 
 // Unread returns the changed files that seem meant to be deployed, and yet are no target's input. Those are the ones
@@ -86,25 +90,8 @@ func (c *Change) Unread() []string {
 		if read[path] || c.Git.Recoded[path] {
 			return true
 		}
-		isStray := c.whole && !wasRead[path] && load.Within(searched, path) && c.isStrayManifest(path)
+		isStray := c.whole && !wasRead[path] && load.Within(searched, path) && c.IsStray(path)
 		return !isStray && !c.liesWith(reached, path)
-	})
-}
-
-// Unreached returns those of the Unread files that an app which is only in the cluster is likely to deploy: a
-// controller's own objects, such as a HelmRelease or an AppProject, and the manifests below clusters/NAME.
-// One that a kustomization above it does not list has been turned off, and settings that name the roots leave no doubt.
-func (c *Change) Unreached(unread []string) []string {
-	settings, err := c.After.Settings()
-	if err != nil || settings.Roots != nil || !c.whole {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(unread), func(path string) bool {
-		if c.After.isBelowKustomization(path) {
-			return true
-		}
-		isOfCluster := c.After.clusterFolderOf(path) != ""
-		return !isOfCluster && !c.After.mentionsAppsIn(path) && !c.Before.mentionsAppsIn(path)
 	})
 }
 
@@ -124,26 +111,16 @@ func (c *Change) liesWith(folders map[string]bool, path string) bool {
 	return false
 }
 
-// isStrayManifest reports whether a file holds objects or a chart's values, and is neither hidden nor excluded.
-func (c *Change) isStrayManifest(path string) bool {
-	settings, err := c.After.Settings()
-	if err != nil || !yaml.HasFileExtension(path) || c.isHidden(path) || c.After.excludes(settings, path) {
-		return false
-	}
-	isOfChart := c.After.exists(filepath.Join(filepath.Dir(path), "Chart.yaml"))
-	return isOfChart || c.After.looksLikeManifest(path) || c.Before.looksLikeManifest(path)
-}
-
-// looksLikeManifest does not parse the file, so that a chart's template counts too.
-func (s *Snapshot) looksLikeManifest(path string) bool {
-	text := s.textAt(path)
-	return bytes.Contains(text, []byte("apiVersion")) && bytes.Contains(text, []byte("kind"))
+// fileAt returns a regular file of the checkout.
+func (s *Snapshot) fileAt(path string) (found load.Entry, isFile bool) {
+	found, err := s.WorkDir().Lookup(path)
+	return found, err == nil && found.Mode.IsRegular() && load.Within(s.top, found.Path)
 }
 
 // textAt returns that of a file of the checkout, or nil.
 func (s *Snapshot) textAt(path string) []byte {
-	found, err := s.WorkDir().Lookup(path)
-	if err != nil || !found.Mode.IsRegular() || !load.Within(s.top, found.Path) {
+	found, isFile := s.fileAt(path)
+	if !isFile {
 		return nil
 	}
 	file, err := s.Session.Text(found, diag.Pos{})

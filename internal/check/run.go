@@ -140,7 +140,7 @@ func (r *run) openCatalog(s *workspace.Snapshot) (err error) {
 func (r *run) checkAll() diag.List {
 	// These come first, since the apps that they have to build are then kept for the rest.
 	par.Each(len(r.chosen.focus), func(i int) { r.checkApp(i) })
-	par.Each(len(r.chosen.neighbours), func(i int) { r.checkNeighbour(r.chosen.neighbours[i]) })
+	r.checkNeighbours()
 	r.snapshot.BuildEach("checking", r.all, r.checkBuild)
 	for _, rule := range Rules() {
 		if rule.finish != nil {

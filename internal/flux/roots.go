@@ -34,9 +34,9 @@ func (c *controller) RootFolders(top load.Dir, paths []string) map[string]string
 			declaring = append(declaring, path)
 		}
 	}
-	starts := map[string]bool{}
+	uses := map[string]folderUse{}
 	for dir, apps := range appsIn {
-		starts[dir] = f.startsCluster(dir, apps)
+		uses[dir] = f.useOf(dir, apps)
 	}
 	folders := map[string]string{}
 	for _, path := range declaring {
@@ -45,13 +45,23 @@ func (c *controller) RootFolders(top load.Dir, paths []string) map[string]string
 			if config.FileIn(f.at(dir), ".") != "" {
 				break
 			}
-			if starts[dir] {
+			if uses[dir] == scannedByFlux || uses[dir] == appliedByHand && dir == filepath.Dir(path) {
 				folders[path] = dir
 				break
 			}
 		}
 	}
 	return folders
+}
+
+// AppliedByHand implements target.RootReader.
+func (c *controller) AppliedByHand(top, dir load.Dir) []string {
+	f := rootFinder{files: c.env.Files, top: c.view(top, sourceSpec{}).dir}
+	found := f.census(dir.Path)
+	if len(found.apps) == 0 || f.useOf(dir.Path, found.apps) != appliedByHand {
+		return nil
+	}
+	return found.own
 }
 
 type rootFinder struct {
@@ -79,47 +89,97 @@ func (f rootFinder) objectsIn(path string) (roots []*tree.Node, isManifest bool)
 	return nil, bytes.Contains(text.Text, []byte("apiVersion:")) && bytes.Contains(text.Text, []byte("metadata:"))
 }
 
-// startsCluster reports whether Flux is likely to be pointed at a folder whose own files declare some apps.
-func (f rootFinder) startsCluster(dir string, apps []*tree.Node) bool {
+// A folderUse is how the files of a folder most likely get to a cluster.
+type folderUse uint8
+
+const (
+	fileByFile    folderUse = iota // each starts a cluster of its own
+	scannedByFlux                  // a stray file among them is a mistake, and must fail the root
+	appliedByHand                  // its own manifests go to one cluster, and it is mostly other YAML
+)
+
+// useOf takes a folder whose own files declare some apps.
+func (f rootFinder) useOf(dir string, apps []*tree.Node) folderUse {
 	for _, app := range apps {
 		// Flux would not be given a folder that holds the files of its own apps, since it would apply them twice.
 		// The source may start at the top, or at this very folder.
 		name := confine(app.Get("spec", "path").Str())
 		path := filepath.Join(f.top.Path, filepath.FromSlash(name))
 		if path != dir && (load.Within(dir, path) || name != "." && hasFolder(f.at(dir), name)) {
-			return false
+			return fileByFile
 		}
 	}
-	return hasFolder(f.at(dir), homeNamespace) || dir != f.top.Path && f.isOneSet(dir)
+	if hasFolder(f.at(dir), homeNamespace) {
+		return scannedByFlux
+	}
+	if dir == f.top.Path {
+		return fileByFile
+	}
+	found := f.census(dir)
+	// Flux's guides keep each cluster in clusters/NAME.
+	isOfCluster := filepath.Base(filepath.Dir(dir)) == "clusters"
+	switch {
+	case found.entries < 2:
+		return fileByFile
+	case isOfCluster && (!found.repeatsApp || found.repeating < found.manifests-1):
+		return scannedByFlux
+	case found.repeating > 0:
+		return fileByFile
+	case found.manifests >= max(2, found.strays):
+		return scannedByFlux
+	case len(found.own) >= 2:
+		return appliedByHand
+	}
+	return fileByFile
 }
 
-// isOneSet reports whether a scan of the folder finds several manifests, which make one set of objects.
-// A stray file among them is a mistake, and must fail the root. A folder that is mostly other YAML is not for Flux.
-func (f rootFinder) isOneSet(dir string) bool {
+// A census is what a scan of a folder finds.
+type census struct {
+	entries, manifests, strays int
+	// repeating counts the files that have an object of an earlier one, as where there is a file for each cluster.
+	repeating  int
+	repeatsApp bool
+	// own are the entries for the manifests in the folder itself, and apps the Flux Kustomizations in those.
+	own  []string
+	apps []*tree.Node
+}
+
+func (f rootFinder) census(dir string) (found census) {
 	k, err := scan(f.at(dir), diag.Pos{})
-	if err != nil || len(k.Resources) < 2 {
-		return false
+	if err != nil {
+		return found
 	}
-	manifests := 0
-	strays := 0
+	found.entries = len(k.Resources)
 	declared := map[object.ID]bool{}
 	for _, resource := range k.Resources {
-		roots, isManifest := f.objectsIn(filepath.Join(dir, resource.Text))
-		if isManifest {
-			manifests++
-		} else if !hasFolder(f.at(dir), resource.Text) {
-			strays++
+		path := filepath.Join(dir, resource.Text)
+		roots, isManifest := f.objectsIn(path)
+		if !isManifest {
+			if !hasFolder(f.at(dir), resource.Text) {
+				found.strays++
+			}
+			continue
 		}
+		found.manifests++
+		isOwn := filepath.Dir(path) == dir
+		if isOwn {
+			found.own = append(found.own, resource.Text)
+		}
+		repeats := false
 		for _, root := range roots {
 			id := object.IDOf(root)
-			if declared[id] {
-				return false // There is a file for each cluster.
-			}
+			repeats = repeats || declared[id]
+			found.repeatsApp = found.repeatsApp || declared[id] && isKustomization(root)
 			declared[id] = true
+			if isOwn && isKustomization(root) {
+				found.apps = append(found.apps, root)
+			}
+		}
+		if repeats {
+			found.repeating++
 		}
 	}
-	// Flux's guides keep each cluster in clusters/NAME.
-	return manifests >= max(2, strays) || filepath.Base(filepath.Dir(dir)) == "clusters"
+	return found
 }
 
 func isKustomization(root *tree.Node) bool {

@@ -41,6 +41,9 @@ type RootReader interface {
 	// RootFolders takes the paths of files that declare apps, and that no kustomization lists. It returns,
 	// for each that seems to be only a part of where a cluster starts, the folder that it would be pointed at.
 	RootFolders(top load.Dir, paths []string) map[string]string
+	// AppliedByHand returns, as ScanRoot lists them, the manifests of a folder that is too full of
+	// other YAML for the controller to be pointed at it. It is nil for any other folder.
+	AppliedByHand(top, dir load.Dir) []string
 	// RootFate is Deployment.Fate for such a folder, whose own app is not in git.
 	RootFate(root *tree.Node, appDeleted bool) Fate
 }

@@ -4,7 +4,9 @@ package workspace
 // that Flux could not read is not one that it reads. A change must not be excused by a fault that it brings in.
 
 import (
+	"path/filepath"
 	"slices"
+	"strconv"
 
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/target"
@@ -38,4 +40,22 @@ func (s *Snapshot) hasWorkingApp(path string) bool {
 
 func (c *Cluster) hasWorkingApp() bool {
 	return slices.ContainsFunc(c.Targets[1:], func(t *target.Target) bool { return t.Err == nil })
+}
+
+// maxCommits is how far back an edit is looked for: the length of a long pull request.
+const maxCommits = 20
+
+// BeforeEditOf returns the latest recent commit in which one of some absolute paths is not as it is now, or nil.
+// known is false if git cannot tell, since the history is absent or cut short.
+func (s *Snapshot) BeforeEditOf(paths []string) (before *Snapshot, known bool) {
+	for back := range maxCommits {
+		before, err := s.At("HEAD~" + strconv.Itoa(back))
+		if err != nil {
+			return nil, back > 0 && !s.exists(filepath.Join(s.top, ".git", "shallow"))
+		}
+		if slices.ContainsFunc(paths, func(path string) bool { return slices.Contains(before.revisions.Paths, path) }) {
+			return before, true
+		}
+	}
+	return nil, true
 }

@@ -78,6 +78,9 @@ func (s *Snapshot) rootAt(found load.Entry, at diag.Pos) *target.Target {
 		}
 		source.Generated, root.Watched, root.Err = s.rootReader().ScanRoot(top, source.Dir, at)
 		source.InputOrder = true
+		if manifests := s.appliedByHand(top, source.Dir); root.Err == nil && manifests != nil {
+			keepOnly(root, manifests)
+		}
 	}
 	return root
 }

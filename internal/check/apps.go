@@ -157,11 +157,13 @@ type deployed struct {
 // prints under two namespaces which mean nothing.
 func (r *run) finishDuplicates() {
 	first := map[liveID]deployed{}
+	loose := acrossFiles{}
 	for _, j := range r.judges {
 		if j == nil || r.all[j.index].Kind == deploy.Root || j.isBase() {
 			continue
 		}
 		cluster := r.all[j.index].Destination()
+		isLoose := r.isInLooseFile(r.all[j.index])
 		for _, o := range j.objects {
 			id := liveID{cluster: cluster, group: o.Group, kind: o.Kind, namespace: o.Namespace, name: o.Name}
 			if o.Name == "" || validate.IsPlaceholder(o.Name+o.Namespace) || object.IsHook(o.Root) {
@@ -179,6 +181,9 @@ func (r *run) finishDuplicates() {
 				reportDuplicate(other, deployed{Object: o, by: j})
 			} else {
 				first[id] = deployed{Object: o, by: j}
+				if isLoose {
+					loose.add(id, first[id])
+				}
 			}
 		}
 	}

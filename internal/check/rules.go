@@ -173,7 +173,11 @@ func Rules() []Rule {
 			Summary: "An Application's project does not permit its repository, its destination or one of its objects",
 			finish:  (*run).finishRefusals,
 		},
-		{Name: argocd.RuleRepeatedApplication, Summary: "Two sets, or a set and a file, give an Application one name"},
+		{
+			Name:    argocd.RuleRepeatedApplication,
+			Summary: "Two sets or files give an Application one name",
+			finish:  (*run).finishRepeatedApps,
+		},
 		{Name: argocd.RuleRepeatedObject, Summary: "An Application holds one object twice"},
 		{
 			Name:    argocd.RuleUnknownParameter,

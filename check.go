@@ -32,6 +32,7 @@ type CheckOptions = check.Options
 //	Unfollowed            []string  apps that a release prints, and whose objects were not checked
 //	Schemaless            []string  kinds whose fields were not checked
 //	Unread                []string  files that were named, and that no target reads
+//	Roots                 []string  whose apps were not checked, since the default was the kustomization at the top
 //	Samples               []string  files whose apps were taken for samples, and were not checked
 //	Spare                 []string  roots that were taken for parts which no cluster uses
 //	Earlier               int       findings that are left out because of Since

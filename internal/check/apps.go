@@ -143,6 +143,19 @@ func (j *judge) reportInApp(lacking []*object.Object) {
 	}
 }
 
+// checkOwnFolder reports a cluster's first app that deploys the folder of another cluster.
+func (r *run) checkOwnFolder(index int) {
+	app := r.all[index]
+	other := r.snapshot.OtherCopy(app)
+	if other == "" {
+		return
+	}
+	const format = "this cluster's first app deploys another cluster's folder, and is replaced by the one in %s"
+	d := diag.Warnf(app.Sources[0].At.Or(app.Pos()), duplicateObject, format, r.snapshot.Show(other)).
+		WithHelp("point `path` at the folder that this file is in")
+	r.record(finding{Diagnostic: d, target: index, via: []diag.Pos{app.Pos()}})
+}
+
 // A liveID is what makes two manifests one object of a cluster.
 type liveID struct {
 	cluster, group, kind, namespace, name string

@@ -34,6 +34,8 @@ type Coverage struct {
 	Schemaless []string
 	// Unread are the files that were named, and that no target reads.
 	Unread []string
+	// Roots are those whose apps were not checked, since the default was the kustomization at the top.
+	Roots []string
 	// Samples are the files whose apps were taken for samples, and were not checked.
 	Samples []string
 	// Spare are the roots that were taken for parts which no cluster uses. What they lack is only a notice.
@@ -93,6 +95,8 @@ func (c Coverage) String() string {
 	add(len(c.Unfollowed), "%s not rendered, since knit does not follow those that a release prints (%s)",
 		diag.Count(len(c.Unfollowed), "app"), firstOf(c.Unfollowed))
 	add(len(c.Unread), "no target reads %s", firstOf(c.Unread))
+	add(len(c.Roots), "the apps of %s not checked (%s): run `knit check :...`",
+		diag.Count(len(c.Roots), "root"), firstOf(c.Roots))
 	add(len(c.Samples), "%s not checked, since the apps there seem to be samples (%s)",
 		diag.Count(len(c.Samples), "file"), firstOf(c.Samples))
 	add(len(c.Spare), "%s taken for unused, so that a missing dependency is only a notice (%s)",

@@ -40,8 +40,7 @@ type Report struct {
 // being made in full is an error, which comes with the report unless no target could be found.
 func Run(s *workspace.Snapshot, words []string, options Options) (*Report, error) {
 	s.SetBase(options.Since)
-	words = s.OrWorkDir(words)
-	chosen, err := choose(s, words)
+	chosen, err := choose(s, s.OrWorkDir(words))
 	if err != nil {
 		return nil, err
 	}
@@ -58,6 +57,9 @@ func Run(s *workspace.Snapshot, words []string, options Options) (*Report, error
 	}
 	findings := r.checkAll()
 	report := &Report{Notices: workspace.Notices(chosen.focus), Coverage: r.coverage()}
+	if len(words) == 0 && len(chosen.words) > 0 {
+		report.Coverage.Roots = s.RootsBelow()
+	}
 	if r.baseline != nil {
 		all := len(findings)
 		findings = r.baseline.subtractFrom(findings)
@@ -157,6 +159,7 @@ func (r *run) checkAll() diag.List {
 // checkApp reports the mistakes in an app's own object.
 func (r *run) checkApp(index int) {
 	app := r.all[index]
+	r.checkOwnFolder(index)
 	if app.Check == nil {
 		return
 	}

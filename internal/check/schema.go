@@ -160,13 +160,23 @@ func (j *judge) judgeUndefined(o *object.Object) {
 		return
 	}
 	j.noteSchemaless(o.GVK)
-	only := schema.GVK{Group: "argoproj.io", Version: "v1alpha1", Kind: o.Kind}
-	if o.Group == only.Group && schema.CustomTypeOf(only) != "" {
-		j.hold(o, diag.Warnf(o.Root.Get("apiVersion").Pos, unknownKind, "%s has no kind %s", o.APIVersion(), o.Kind).
-			WithHelp("did you mean `apiVersion: %s`?", only.APIVersion()))
+	if o.Group == "argoproj.io" {
+		j.judgeArgoType(o)
 	}
 	if j.Notices && hasSpec(o) {
 		j.oldBooleans(o)
+	}
+}
+
+// judgeArgoType reports a slip in one of Argo CD's types. Their group has the kinds of other projects too.
+func (j *judge) judgeArgoType(o *object.Object) {
+	only := schema.GVK{Group: o.Group, Version: "v1alpha1", Kind: o.Kind}
+	if schema.CustomTypeOf(only) != "" {
+		j.hold(o, diag.Warnf(o.Root.Get("apiVersion").Pos, unknownKind, "%s has no kind %s", o.APIVersion(), o.Kind).
+			WithHelp("did you mean `apiVersion: %s`?", only.APIVersion()))
+	} else if meant := diag.Misspelt(o.Kind, []string{"Application", "ApplicationSet", "AppProject"}); meant != "" {
+		j.hold(o, diag.Warnf(o.Root.Get("kind").Pos, unknownKind, "%s has no kind %s", o.Group, o.Kind).
+			WithHelp("did you mean %q?", meant))
 	}
 }
 

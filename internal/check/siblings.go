@@ -56,7 +56,8 @@ func (r *run) reportRepeatedApp(first, second int) {
 	if at == nil {
 		return
 	}
-	d := diag.Warnf(at.Pos, rule, "two files side by side have %s, and a cluster can have only one", called(app.Object)).
+	const format = "two files side by side have %s, and a cluster can have only one"
+	d := diag.Warnf(at.Pos, rule, format, called(app.Object)).
 		WithHelp("rename one; if each file is for a cluster of its own, list them under `roots` in .knit.yaml").
 		WithNoteAt(r.all[first].Pos().WholeLine(), "the other is at")
 	r.record(finding{Diagnostic: d, target: second, via: []diag.Pos{app.Pos()}})

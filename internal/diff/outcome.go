@@ -72,6 +72,7 @@ func (v *review) compare(p *workspace.Pair) *outcome {
 		o.errors = diag.All(after.err)
 	case after.skipped != nil && p.Before == nil:
 		o.unknown = "it is new, and is not rendered: " + withHelp(after.skipped)
+	case after.skipped != nil && v.OnlyMoves(p):
 	case after.skipped != nil:
 		o.unknown = "its inputs change, and it is not rendered: " + withHelp(after.skipped)
 	case before.skipped != nil && after.output == nil:

@@ -62,7 +62,7 @@ func (s *Snapshot) declarationIn(path string) declaration {
 		roots, err := s.Session.Objects(found, diag.Pos{})
 		if err != nil {
 			// Another tool's template never parses. Any other such file is a root that fails, and must not just vanish.
-			isTemplate := strings.Contains(string(file.Text), "{{") && s.chartOf(path) == ""
+			isTemplate := isOtherTemplate(string(file.Text)) && s.chartOf(path) == ""
 			return declaration{hasApps: !isTemplate && s.namesApp(file)}, nil
 		}
 		isDeployable := func(root *tree.Node) bool { return s.isApp(root) && !isBlank(root) }
@@ -74,6 +74,23 @@ func (s *Snapshot) declarationIn(path string) declaration {
 		return declaration{hasApps: hasApps, onlyBlanks: hasApps && s.chartOf(path) == ""}, nil
 	})
 	return declares
+}
+
+// isOtherTemplate reports whether a text has actions that no controller runs. Those of a set are in its `spec`,
+// and take up a whole line only in a `templatePatch`.
+func isOtherTemplate(text string) bool {
+	const generators = "generators:"
+	if !strings.Contains(text, generators) {
+		return strings.Contains(text, "{{")
+	}
+	head, _, _ := strings.Cut(text, "\nspec:")
+	own, _, _ := strings.Cut(text, "templatePatch:")
+	for line := range strings.Lines(own) {
+		if start := strings.TrimSpace(line); strings.HasPrefix(start, "{{") || strings.HasPrefix(start, "{%") {
+			return true
+		}
+	}
+	return strings.Contains(head, "{{") || strings.Contains(text, ".Values")
 }
 
 func (s *Snapshot) isApp(root *tree.Node) bool { return s.standsFor(root, target.App) }

@@ -57,6 +57,16 @@ func (c *Change) FormerRoot(t *target.Target) string {
 	return cmp.Or(c.formerRoots[t.Root()], t.Root()).Name
 }
 
+// OnlyMoves reports whether a target's root gets another name, and all else that it depends on stays.
+func (c *Change) OnlyMoves(p *Pair) bool {
+	if p.Before == nil || p.After == nil || p.Before.Name == p.After.Name || len(p.Files) > 0 || p.Plugin {
+		return false
+	}
+	before := c.Before.identity(p.Before)
+	before.name = p.After.Name
+	return before == c.After.identity(p.After)
+}
+
 // hadRoot reports whether the earlier side has the root of a target of the later one.
 func (c *Change) hadRoot(t *target.Target, byName map[string]*Pair) bool {
 	if root := byName[t.Root().Name]; root != nil {

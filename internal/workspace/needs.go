@@ -20,7 +20,8 @@ type LostNeed struct {
 // LostNeeds returns what one of the cluster's apps needs, and only an earlier revision has.
 // earlier returns the cluster as it was then, or nil. It is called only if something is missing.
 func (c *Cluster) LostNeeds(t *target.Target, earlier func() *Cluster) []LostNeed {
-	if t.Needs == nil {
+	needs := needsOf(t)
+	if len(needs) == 0 {
 		return nil
 	}
 	// A spoke loses its own object even if another has one of that name. If git has none there, any serves.
@@ -29,7 +30,7 @@ func (c *Cluster) LostNeeds(t *target.Target, earlier func() *Cluster) []LostNee
 		scopes = append(scopes, func(c *Cluster) target.Cluster { return spoke{Cluster: c, host: hostOf(t)} })
 	}
 	var lost []LostNeed
-	for _, need := range t.Needs() {
+	for _, need := range needs {
 		for _, scope := range scopes {
 			if need.Provider(scope(c)) != nil {
 				continue
@@ -49,6 +50,16 @@ func (c *Cluster) LostNeeds(t *target.Target, earlier func() *Cluster) []LostNee
 		}
 	}
 	return lost
+}
+
+func needsOf(t *target.Target) []target.Need {
+	if t.Needs != nil {
+		return t.Needs()
+	}
+	if finder, ok := t.Controller.(target.NeedFinder); ok {
+		return finder.NeedsOf(t)
+	}
+	return nil
 }
 
 func (c *Cluster) hasSpokes() bool {

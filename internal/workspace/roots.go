@@ -167,6 +167,12 @@ func (s *Snapshot) findRoots() ([]*Cluster, error) {
 			c.cluster = nil
 		}
 	}
+	for _, c := range s.damagedRoots(settings, followed, earlier) {
+		if err := s.followCandidate(c); err != nil {
+			return nil, err
+		}
+		roots = append(roots, c.cluster)
+	}
 	slices.SortFunc(roots, func(a, b *Cluster) int { return cmp.Compare(a.Root.Name, b.Root.Name) })
 	s.markSpare(roots)
 	return roots, nil
@@ -196,7 +202,13 @@ func (s *Snapshot) configuredRoots(settings *Settings) ([]*Cluster, error) {
 func (s *Snapshot) readByApps(c *Cluster) map[string]bool {
 	reads := map[string]bool{}
 	seen := map[*engine.Inputs]bool{}
+	astray := map[*target.Target]bool{}
 	for _, t := range c.Targets[1:] {
+		// The cluster whose folder it reads is a root all the same.
+		astray[t] = astray[t.Parent] || s.OtherCopy(t) != ""
+		if astray[t] {
+			continue
+		}
 		for _, in := range s.Inputs(t) {
 			if seen[in] {
 				continue

@@ -95,6 +95,18 @@ func (s *Snapshot) OrWorkDir(words []string) []string {
 	return words
 }
 
+// RootsBelow returns the names of all roots if the working directory is the top of a checkout, and else none.
+func (s *Snapshot) RootsBelow() (names []string) {
+	if s.Repo == nil || s.Repo.Top != s.WorkDir().Path {
+		return nil
+	}
+	clusters, _ := s.roots() // With an error it has none.
+	for _, c := range clusters {
+		names = append(names, c.Root.Name)
+	}
+	return names
+}
+
 // One returns the target of a word that must stand for just one.
 func (s *Snapshot) One(word string) (*target.Target, error) {
 	targets, err := s.Match(word)

@@ -88,7 +88,8 @@ func (c *Cluster) hasPathWith(words []string) bool {
 }
 
 func wordsOf(text string) []string {
-	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	separates := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	return strings.FieldsFunc(strings.ToLower(text), separates)
 }
 
 // wordsOnlyIn returns the words of the last two names of a path that those of another lack.
@@ -102,7 +103,7 @@ func wordsOnlyIn(path, other string) []string {
 
 // namesStage reports whether a word is one by which clusters are often told apart.
 func namesStage(word string) bool {
-	const stages = "acc blue canary cluster dev development dr east eu green int kind live local minikube nonprod north " +
-		"prd preprod prod production qa sandbox south stage staging stg test testing tst uat us west"
+	const stages = "acc blue canary cluster dev development dr east eu green int kind live local minikube nonprod " +
+		"north prd preprod prod production qa sandbox south stage staging stg test testing tst uat us west"
 	return slices.Contains(strings.Fields(stages), strings.TrimRight(word, "0123456789"))
 }

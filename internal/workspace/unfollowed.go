@@ -4,7 +4,6 @@ package workspace
 
 import (
 	"bytes"
-	"path/filepath"
 	"slices"
 	"sync"
 
@@ -26,17 +25,18 @@ func (s *Snapshot) HidesApps(t *target.Target) bool {
 		hasValuesForApps(t) || slices.ContainsFunc(s.Files(t), isTemplateOfApps)
 }
 
-// hasValuesForApps reports whether a release is given the key by which an app names its source.
+// hasValuesForApps reports whether a release is given what an app would need.
 func hasValuesForApps(t *target.Target) bool {
 	values := t.Values
 	if values == nil {
 		values = t.Object.Root.Get("spec", "values")
 	}
-	if values == nil {
-		return false
-	}
-	text := yaml.AppendJSON(nil, values)
-	return bytes.Contains(text, []byte(`"sourceRef":`)) || bytes.Contains(text, []byte(`"repoURL":`))
+	return values != nil && namesSource(yaml.AppendJSON(nil, values))
+}
+
+// namesSource reports whether a text has one of the keys by which an app names its source.
+func namesSource(text []byte) bool {
+	return bytes.Contains(text, []byte("sourceRef")) || bytes.Contains(text, []byte("repoURL"))
 }
 
 // UnfollowedApps returns, as KIND/NAME, the apps and the releases that a release has printed.
@@ -59,11 +59,11 @@ func namesOfApps(result *engine.Result, test func(*object.Object) bool) []string
 }
 
 // Unexplained returns those of the files of UnreadByApps that a report would else pass over: no folder reads them,
-// and they are not Unreached. One that is excluded is not deployed, and one at the top is some tool's.
+// and they are not Unreached. One that is excluded is not deployed.
 func (c *Change) Unexplained(unreadByApps, unreached []string) []string {
 	return slices.DeleteFunc(slices.Clone(unreadByApps), func(path string) bool {
 		isReader := func(p *Pair) bool { return slices.Contains(p.Files, path) }
-		return filepath.Dir(path) == c.After.top || c.isExcluded(path) || slices.Contains(unreached, path) ||
+		return c.isExcluded(path) || slices.Contains(unreached, path) ||
 			slices.ContainsFunc(c.Pairs, isReader) || c.hasSameData(path)
 	})
 }

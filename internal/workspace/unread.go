@@ -24,7 +24,11 @@ func (c *Change) mayMissApps() bool {
 }
 
 // mayBeInput reports whether a path is YAML, or lies where a generator or a chart would read it.
+// At the top, where other tools keep their settings, it must be of a kind that is deployed.
 func (c *Change) mayBeInput(path string) bool {
+	if filepath.Dir(path) == c.After.top {
+		return c.After.isDeployable(path) || c.Before.isDeployable(path)
+	}
 	if yaml.HasFileExtension(path) || isKustomization(path) {
 		return true
 	}

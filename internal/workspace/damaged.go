@@ -1,0 +1,65 @@
+package workspace
+
+// Roots are found from apps, so a slip that keeps an app from being one would take its root away, and all findings
+// with it. And a cluster's folder that was copied from another may still point there, and so seem to deploy that.
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/knit/knit/internal/target"
+	"github.com/knit/knit/internal/yaml"
+)
+
+// damagedRoots returns the files that were roots before a change, that still have text other than comments,
+// and that no longer declare an app. earlier returns Snapshot.earlier.
+func (s *Snapshot) damagedRoots(settings *Settings, followed []*candidate, earlier func() *Snapshot) []*candidate {
+	changes := s.revisions
+	if changes == nil && earlier() != nil {
+		changes = earlier().revisions
+	}
+	if changes == nil || s.twin != nil {
+		return nil
+	}
+	var damaged []*candidate
+	for _, path := range changes.Paths {
+		isReader := func(c *candidate) bool { return c.cluster != nil && c.cluster.reads[path] }
+		if !yaml.HasFileExtension(path) || slices.ContainsFunc(followed, isReader) || !namesSource(s.textAt(path)) {
+			continue
+		}
+		if s.declaresApp(path) && !s.hasOnlyBlanks(path) || s.excludes(settings, path) {
+			continue
+		}
+		before := earlier()
+		if before == nil || !before.declaresApp(path) || !before.hasRoot(s.Show(path)+":") {
+			continue
+		}
+		isInRoot := func(c *candidate) bool { return c.cluster != nil && slices.Contains(s.Files(c.cluster.Root), path) }
+		if docs, parses := s.documentsAt(path); (!parses || len(docs) > 0) && !slices.ContainsFunc(followed, isInRoot) {
+			damaged = append(damaged, &candidate{path: path, files: []string{path}})
+		}
+	}
+	return damaged
+}
+
+// OtherCopy returns the file by which an app of a root deploys another cluster's copy of itself, or "".
+// `flux bootstrap` keeps a first app in a folder of its namespace's name, inside the folder that it deploys.
+func (s *Snapshot) OtherCopy(t *target.Target) string {
+	if t.Parent == nil || t.Parent.Kind != target.Root || !isOfRootReader(t) || t.Deployment.Cluster != "" {
+		return ""
+	}
+	own := filepath.Join(s.WorkDir().Path, fileOf(t.Declarer))
+	folder := filepath.Base(filepath.Dir(own))
+	if folder != t.Declarer.Namespace || folder != t.Declarer.Name || len(t.Sources) == 0 {
+		return ""
+	}
+	k := t.Sources[0].Kustomization
+	if k == nil {
+		return ""
+	}
+	other := filepath.Join(k.Dir.Path, folder, filepath.Base(own))
+	if files := s.Files(t); !slices.Contains(files, other) || slices.Contains(files, own) {
+		return ""
+	}
+	return other
+}

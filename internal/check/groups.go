@@ -50,7 +50,7 @@ func meantGroup(word string) (group string, found bool) {
 	}
 	for _, other := range known {
 		// As monitoring.coreos.io is for monitoring.coreos.com.
-		if strings.Count(word, ".") > 1 &&
+		if strings.Contains(word, ".") && strings.Contains(other, ".") &&
 			strings.TrimSuffix(word, path.Ext(word)) == strings.TrimSuffix(other, path.Ext(other)) {
 			return other, true
 		}

@@ -34,8 +34,11 @@ func (s *Snapshot) damagedRoots(settings *Settings, followed []*candidate, earli
 		if before == nil || !before.declaresApp(path) || !before.hasRoot(s.Show(path)+":") {
 			continue
 		}
-		isInRoot := func(c *candidate) bool { return c.cluster != nil && slices.Contains(s.Files(c.cluster.Root), path) }
-		if docs, parses := s.documentsAt(path); (!parses || len(docs) > 0) && !slices.ContainsFunc(followed, isInRoot) {
+		isInRoot := func(c *candidate) bool {
+			return c.cluster != nil && slices.Contains(s.Files(c.cluster.Root), path)
+		}
+		docs, parses := s.documentsAt(path)
+		if (!parses || len(docs) > 0) && !slices.ContainsFunc(followed, isInRoot) {
 			damaged = append(damaged, &candidate{path: path, files: []string{path}})
 		}
 	}

@@ -66,7 +66,26 @@ func (c *Change) knowsAllApps() bool {
 
 // IsStray reports whether a file is of a kind that is deployed, on either side, and is neither hidden nor excluded.
 func (c *Change) IsStray(path string) bool {
-	return !c.isHidden(path) && !c.isExcluded(path) && (c.After.isDeployable(path) || c.Before.isDeployable(path))
+	if c.isHidden(path) || c.isExcluded(path) {
+		return false
+	}
+	return c.After.isDeployable(path) || c.Before.isDeployable(path) || c.isNewBesideRoot(path)
+}
+
+// isNewBesideRoot reports whether YAML is added beside a file that a first app outside git seems to deploy.
+// That app most likely reads the whole folder, and fails on a file that is no manifest.
+func (c *Change) isNewBesideRoot(path string) bool {
+	dir := filepath.Dir(path)
+	if dir == c.After.top || !yaml.HasFileExtension(path) || filepath.Ext(path) == ".json" || c.Before.exists(path) {
+		return false
+	}
+	return slices.ContainsFunc(c.Pairs, func(p *Pair) bool {
+		if p.After == nil || p.After.Kind != target.Root || p.After.Deployment.Fate == nil {
+			return false
+		}
+		root := c.After.Cluster(p.After)
+		return root.IsLooseFile() && filepath.Dir(root.rootPath()) == dir
+	})
 }
 
 func (c *Change) isExcluded(path string) bool {

@@ -6,8 +6,8 @@ knit:
   variables:
     GIT_DEPTH: "0"
     KNIT_VERSION: latest
-    KNIT_TARGETS: "" # separated by spaces
-    KNIT_FLAGS: "" # likewise
+    KNIT_TARGETS: "" # separated by spaces; by default, all that the repository deploys
+    KNIT_FLAGS: "" # separated by spaces
   script:
     - command -v knit >/dev/null || go install "github.com/knit/knit/cmd/knit@$KNIT_VERSION"
     - |
@@ -15,7 +15,7 @@ knit:
       base=${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}
       set -f
       # shellcheck disable=SC2086 # They are lists of words.
-      set -- $KNIT_FLAGS -- $KNIT_TARGETS
+      set -- $KNIT_FLAGS -- ${KNIT_TARGETS:-:...}
       checked=0
       compared=0
       knit check --since "$base" "$@" || checked=$?

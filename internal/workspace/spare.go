@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/knit/knit/internal/engine"
+	"github.com/knit/knit/internal/config"
 	"github.com/knit/knit/internal/load"
 	"github.com/knit/knit/internal/target"
 )
@@ -20,13 +20,13 @@ func (s *Snapshot) isLeftOut(c *candidate, readers map[string][]*candidate) bool
 		return false
 	}
 	for dir := filepath.Dir(c.path); load.Within(s.top, dir); dir = filepath.Dir(dir) {
-		found, err := engine.FindKustomization(load.Dir{Volume: s.WorkDir().Volume, Path: dir}, true)
-		if err == nil {
+		if name := config.FileIn(s.WorkDir(), dir); name != "" {
+			path := filepath.Join(dir, name)
 			if f := s.open(dir); f != nil && f.Config.IsComponent() && slices.Contains(f.Inputs().Paths, c.files[0]) {
-				return !c.cluster.reads[found.Path]
+				return !c.cluster.reads[path]
 			}
 			isKept := func(other *candidate) bool { return other.cluster != nil }
-			return !c.cluster.reads[found.Path] && slices.ContainsFunc(readers[found.Path], isKept)
+			return !c.cluster.reads[path] && slices.ContainsFunc(readers[path], isKept)
 		}
 		if dir == s.top {
 			break

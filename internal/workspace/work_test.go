@@ -130,3 +130,25 @@ func TestAReportForPeopleDoesNotHoldEveryAddedObject(t *testing.T) {
 		t.Errorf("the report holds %d objects, and starts:\n%.300s", held, comment)
 	}
 }
+
+func TestFindingRootsGrowsWithTheirNumber(t *testing.T) {
+	allocations := func(roots int) float64 {
+		files := layout{"web/pod.yaml": pod("a", "a")}
+		for i := range roots {
+			files[fmt.Sprintf("argocd/a%d.yaml", i)] = fmt.Sprintf("{apiVersion: argoproj.io/v1alpha1, kind: Application, "+
+				"metadata: {name: a%d}, spec: {source: {repoURL: https://example.com/a, path: web}}}\n", i)
+		}
+		dir := t.TempDir()
+		files.write(dir, nil)
+		return testing.AllocsPerRun(1, func() {
+			s := must(onDisk(dir, engine.Options{NoReuse: true}).Snapshot(t.Context(), workspace.Mode{}))
+			defer func() { must(0, s.Close()) }()
+			if targets := must(s.Targets(nil)); len(targets) != 2*roots {
+				t.Fatalf("%d targets of %d roots", len(targets), roots)
+			}
+		})
+	}
+	if few, many := allocations(50), allocations(200); many > 5*few {
+		t.Errorf("50 roots take %.0f allocations, and 200 take %.0f", few, many)
+	}
+}

@@ -9,6 +9,9 @@ import (
 	"errors"
 	"io/fs"
 	"iter"
+	"maps"
+	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -35,8 +38,9 @@ type Catalog struct {
 	ctx      context.Context
 	fetcher  *remote.Fetcher
 	sources  []*source
-	checkout func() index
-	named    par.Memo[schema.GVK, *Definition]
+	files    func() folder // of the checkout
+	checkout func() index  // of those
+	named    *par.Memo[schema.GVK, *Definition]
 }
 
 // A source has definitions, JSON schemas or both.
@@ -48,8 +52,8 @@ type source struct {
 
 // New returns the catalog of a checkout. It fails if a source on disk does not exist.
 func New(ctx context.Context, top load.Dir, sources []Source, fetcher *remote.Fetcher) (*Catalog, error) {
-	c := &Catalog{ctx: ctx, fetcher: fetcher}
-	c.checkout = sync.OnceValue(func() index { return indexFolder(ctx, top, ".yaml", ".yml") })
+	c := &Catalog{ctx: ctx, fetcher: fetcher, named: &par.Memo[schema.GVK, *Definition]{}}
+	c.setCheckout(func() folder { return readFolder(ctx, top, yamlExtensions) })
 	for _, s := range sources {
 		opened, err := c.open(s)
 		if err != nil {
@@ -58,6 +62,27 @@ func New(ctx context.Context, top load.Dir, sources []Source, fetcher *remote.Fe
 		c.sources = append(c.sources, opened)
 	}
 	return c, nil
+}
+
+var yamlExtensions = []string{".yaml", ".yml"}
+
+func (c *Catalog) setCheckout(read func() folder) {
+	c.files = sync.OnceValue(read)
+	c.checkout = sync.OnceValue(func() index { return c.files().index() })
+}
+
+// At returns the catalog of another revision of the checkout, in which some absolute paths differ.
+// It has the same sources, and parses nothing that c has.
+func (c *Catalog) At(top load.Dir, changed []string) *Catalog {
+	other := *c
+	other.setCheckout(func() folder {
+		paths := slices.DeleteFunc(slices.Clone(changed), func(path string) bool {
+			names := strings.Split(strings.TrimPrefix(path, top.Path), string(filepath.Separator))
+			return !slices.Contains(yamlExtensions, filepath.Ext(path)) || slices.ContainsFunc(names, isPassedOver)
+		})
+		return maps.Clone(c.files()).read(c.ctx, top, paths)
+	})
+	return &other
 }
 
 func (c *Catalog) open(s Source) (*source, error) {
@@ -71,7 +96,9 @@ func (c *Catalog) open(s Source) (*source, error) {
 	if !entry.Mode.IsDir() {
 		return c.fileSource(func() (*diag.File, error) { return yaml.ReadFile(entry, s.At) }), nil
 	}
-	definitions := func() (index, error) { return indexFolder(c.ctx, entry.Dir(), ".yaml", ".yml", ".json"), nil }
+	definitions := func() (index, error) {
+		return readFolder(c.ctx, entry.Dir(), append([]string{".json"}, yamlExtensions...)).index(), nil
+	}
 	schemaFile := func(path string) (*diag.File, error) {
 		file, err := entry.Dir().Lookup(path)
 		if errors.Is(err, fs.ErrNotExist) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -84,6 +85,22 @@ func TestTheCheckoutPassesOverTemplatesAndHiddenFolders(t *testing.T) {
 	found := slices.Collect(c.InCheckout(Kind{Group: "example.com", Kind: "Wheel"}))
 	if len(found) != 1 || found[0].At.Short() != "crds/a.yaml:1" {
 		t.Errorf("found %v", found)
+	}
+}
+
+func TestAnotherRevisionHasItsOwnDefinitionsOfChangedFiles(t *testing.T) {
+	hub := "-- hub.yaml --\n" + definitionOf("Hub", "v1") + "\n"
+	now := open(t, hub+"-- new.yaml --\n"+definitionOf("Rim", "v1")+"\n-- wheel.yaml --\n"+definitionOf("Wheel", "v2"), remote.Options{})
+	top := load.FS(testkit.Files(hub+"-- wheel.yaml --\n"+definitionOf("Wheel", "v1")), ".", "").Cwd()
+	then := now.At(top, []string{filepath.Join(top.Path, "new.yaml"), filepath.Join(top.Path, "wheel.yaml")})
+	find := func(c *Catalog, kind string) []*Definition {
+		return slices.Collect(c.InCheckout(Kind{Group: "example.com", Kind: kind}))
+	}
+	if wheels := find(then, "Wheel"); len(wheels) != 1 || !wheels[0].Serves("v1") || find(then, "Rim") != nil {
+		t.Errorf("the earlier revision has the wheels %v and the rims %v", wheels, find(then, "Rim"))
+	}
+	if !find(now, "Wheel")[0].Serves("v2") || find(now, "Hub")[0] != find(then, "Hub")[0] {
+		t.Error("the later revision has changed, or an unchanged file was parsed again")
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"context"
 	"iter"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -122,36 +123,58 @@ func wordsAfter(text []byte, key string) []string {
 	}
 }
 
-// indexFolder indexes the files below a folder that have one of the extensions. One that cannot be read is passed over.
-func indexFolder(ctx context.Context, dir load.Dir, extensions ...string) index {
-	documents, _ := par.Map(filesBelow(ctx, dir, extensions), func(e load.Entry) ([]*document, error) {
+// A folder is the documents of some files, by absolute path. A file that cannot be read has none.
+type folder map[string][]*document
+
+func (f folder) index() index {
+	x := index{}
+	for _, path := range slices.Sorted(maps.Keys(f)) {
+		x.add(f[path])
+	}
+	return x
+}
+
+// read adds files of a volume. It follows no link.
+func (f folder) read(ctx context.Context, dir load.Dir, paths []string) folder {
+	documents, _ := par.Map(paths, func(path string) ([]*document, error) {
+		name, _ := filepath.Rel(dir.Path, path) // Both are absolute.
+		e, err := dir.Lookup(name)
+		if err != nil || len(e.Links) > 0 || !e.Mode.IsRegular() || ctx.Err() != nil {
+			return nil, err
+		}
 		file, err := yaml.ReadFile(e, diag.Pos{})
 		if err != nil {
 			return nil, err
 		}
-		return documentsOf(ctx, file), ctx.Err()
+		return documentsOf(ctx, file), nil
 	})
-	x := index{}
-	x.add(slices.Concat(documents...))
-	return x
+	for i, path := range paths {
+		f[path] = documents[i]
+	}
+	return f
 }
 
-// filesBelow lists regular files. It follows no link, and enters no hidden folder.
-func filesBelow(ctx context.Context, dir load.Dir, extensions []string) []load.Entry {
-	var files []load.Entry
+// readFolder reads the files below a folder that have one of the extensions.
+func readFolder(ctx context.Context, dir load.Dir, extensions []string) folder {
+	return folder{}.read(ctx, dir, filesBelow(ctx, dir, extensions))
+}
+
+// filesBelow follows no link.
+func filesBelow(ctx context.Context, dir load.Dir, extensions []string) []string {
+	var paths []string
 	entries, _ := dir.Volume.ReadDir(dir.Path)
 	for _, entry := range entries {
 		name := entry.Name()
-		path := filepath.Join(dir.Path, name)
 		switch {
-		case ctx.Err() != nil || strings.HasPrefix(name, ".") || name == "node_modules":
+		case ctx.Err() != nil || isPassedOver(name):
 		case entry.IsDir():
-			files = append(files, filesBelow(ctx, load.Dir{Volume: dir.Volume, Path: path}, extensions)...)
-		case entry.Type().IsRegular() && slices.Contains(extensions, filepath.Ext(name)):
-			if found, err := dir.Lookup(name); err == nil {
-				files = append(files, found)
-			}
+			below := load.Dir{Volume: dir.Volume, Path: load.Join(dir.Path, name)}
+			paths = append(paths, filesBelow(ctx, below, extensions)...)
+		case slices.Contains(extensions, filepath.Ext(name)):
+			paths = append(paths, load.Join(dir.Path, name))
 		}
 	}
-	return files
+	return paths
 }
+
+func isPassedOver(name string) bool { return strings.HasPrefix(name, ".") || name == "node_modules" }

@@ -82,14 +82,15 @@ type run struct {
 	outcomes []outcome        // each is written by its target's goroutine
 
 	// What all targets share.
-	strays     par.Memo[*engine.Folder, []*stray]
-	commands   par.Memo[load.Dir, map[string]bool]
-	defined    par.Memo[*tree.Node, *catalog.Definition] // by a definition's spec
-	operations par.Memo[*tree.Node, []patch.Operation]   // by a JSON patch's first document
-	texts      par.Memo[textKey, *yaml.Flaw]
-	seed       maphash.Seed             // of those
-	meantKeys  par.Memo[string, string] // the well-known label that each other one is a slip for, if any
-	stable     func() []schema.GVK
+	strays      par.Memo[*engine.Folder, []*stray]
+	commands    par.Memo[load.Dir, map[string]bool]
+	defined     par.Memo[*tree.Node, *catalog.Definition] // by a definition's spec
+	operations  par.Memo[*tree.Node, []patch.Operation]   // by a JSON patch's first document
+	texts       par.Memo[textKey, *yaml.Flaw]
+	seed        maphash.Seed             // of those
+	meantKeys   par.Memo[string, string] // the well-known label that each other one is a slip for, if any
+	meantGroups par.Memo[string, meaning]
+	stable      func() []schema.GVK
 
 	mu          sync.Mutex
 	secretNames []string

@@ -13,17 +13,12 @@ const misspeltGroup = "misspelt-group"
 
 // checkAPIGroups reports a custom resource whose API group is a slip for a well-known one.
 func (t *target) checkAPIGroups() {
-	meant := map[string]string{}
 	for _, o := range t.Objects {
 		// A group without a dot is no custom resource's, and the rule of unknown kinds has it.
 		if schema.IsBuiltin(o.Group) || !strings.Contains(o.Group, ".") {
 			continue
 		}
-		right, known := meant[o.Group]
-		if !known {
-			right, _ = meantGroup(o.Group)
-			meant[o.Group] = right
-		}
+		right, _ := t.meantGroup(o.Group)
 		if right != "" && t.crds[groupKind{group: o.Group, kind: o.Kind}] == nil {
 			t.add(o, diag.Warnf(o.Root.Get("apiVersion").Pos, misspeltGroup,
 				"no well-known project has the API group %s", o.Group).
@@ -33,7 +28,21 @@ func (t *target) checkAPIGroups() {
 }
 
 // meantGroup returns the API group that a word is a slip for.
-func meantGroup(word string) (group string, found bool) {
+func (r *run) meantGroup(word string) (group string, found bool) {
+	meant, _ := r.meantGroups.Get(word, func() (meant meaning, _ error) {
+		meant.group, meant.found = findMeantGroup(word)
+		return meant, nil
+	})
+	return meant.group, meant.found
+}
+
+// A meaning is what a word stands for. The core group has no name.
+type meaning struct {
+	group string
+	found bool
+}
+
+func findMeantGroup(word string) (group string, found bool) {
 	known := builtinAPI().groups
 	switch {
 	case word == "*" || slices.Contains(known, word):

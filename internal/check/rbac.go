@@ -79,7 +79,7 @@ func (t *target) checkGroups(o *object.Object, rule *tree.Node) (allBuiltin bool
 			continue
 		}
 		allBuiltin = false
-		meant, found := meantGroup(group.Text)
+		meant, found := t.meantGroup(group.Text)
 		// With the right one beside it, the slip does no harm.
 		if found && !hasWord(rule.Get("apiGroups"), meant) && !validate.IsPlaceholder(group.Text) {
 			t.add(o, diag.Warnf(group.Pos, emptyGrant, "there is no API group %s, so %s grants nothing in it",

@@ -44,12 +44,16 @@ func Run(s *workspace.Snapshot, words []string, options Options) (*Report, error
 	if err != nil {
 		return nil, err
 	}
-	r, err := newRun(s, chosen, options, s)
+	settings, err := s.Settings()
 	if err != nil {
 		return nil, err
 	}
+	r := newRun(s, chosen, options, settings)
+	if err := diag.Join(r.readIgnored(), r.openCatalog()); err != nil {
+		return nil, err
+	}
 	if options.Since != "" {
-		r.baseline, err = newBaseline(s, chosen, options)
+		r.baseline, err = newBaseline(r)
 		if err != nil {
 			return nil, err
 		}
@@ -69,12 +73,8 @@ func Run(s *workspace.Snapshot, words []string, options Options) (*Report, error
 	return report, diag.Join(r.trouble()...)
 }
 
-// newRun prepares a check of s. The settings and the sources of schemas are those of today, which may be s itself.
-func newRun(s *workspace.Snapshot, chosen *choice, options Options, today *workspace.Snapshot) (*run, error) {
-	settings, err := today.Settings()
-	if err != nil {
-		return nil, err
-	}
+// newRun prepares a check of s, but for its catalog.
+func newRun(s *workspace.Snapshot, chosen *choice, options Options, settings *workspace.Settings) *run {
 	r := &run{
 		Options:    options,
 		snapshot:   s,
@@ -100,7 +100,7 @@ func newRun(s *workspace.Snapshot, chosen *choice, options Options, today *works
 	_, minor, _ := strings.Cut(settings.KubeVersion.Text, ".")
 	minor, _, _ = strings.Cut(minor, ".")
 	r.kubeRelease, _ = strconv.Atoi(minor) // The settings are valid, so it fails only if there is none.
-	return r, diag.Join(r.readIgnored(), r.openCatalog(today))
+	return r
 }
 
 // readIgnored adds the rules that the settings ignore, and refuses a name that is no rule's.
@@ -126,7 +126,8 @@ func (r *run) readIgnored() error {
 	return diag.Join(errs...)
 }
 
-func (r *run) openCatalog(s *workspace.Snapshot) (err error) {
+func (r *run) openCatalog() (err error) {
+	s := r.snapshot
 	var sources []catalog.Source
 	for _, location := range r.Schemas {
 		sources = append(sources, catalog.Source{Location: location, Dir: s.WorkDir()})
@@ -134,7 +135,7 @@ func (r *run) openCatalog(s *workspace.Snapshot) (err error) {
 	for _, location := range r.settings.Schemas {
 		sources = append(sources, catalog.Source{Location: location.Text, Dir: s.Top(), At: location.At})
 	}
-	r.catalog, err = catalog.New(s.Context(), r.snapshot.Top(), sources, s.Fetcher())
+	r.catalog, err = catalog.New(s.Context(), s.Top(), sources, s.Fetcher())
 	return err
 }
 

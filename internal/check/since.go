@@ -21,18 +21,18 @@ type baseline struct {
 	check         func() // sets the rest
 
 	findings diag.List
-	run      *run // nil if it could not be checked
+	run      *run
 	clusters map[string]*neighbourhood
 }
 
 // newBaseline returns the same targets at Options.Since.
-func newBaseline(s *workspace.Snapshot, now *choice, options Options) (*baseline, error) {
-	before, err := s.At(options.Since)
+func newBaseline(today *run) (*baseline, error) {
+	before, err := today.snapshot.At(today.Since)
 	if err != nil {
 		return nil, err
 	}
-	b := &baseline{before: before, after: s}
-	b.check = sync.OnceFunc(func() { b.checkTargets(now.words, options) })
+	b := &baseline{before: before, after: today.snapshot}
+	b.check = sync.OnceFunc(func() { b.checkTargets(today) })
 	return b, nil
 }
 
@@ -49,16 +49,14 @@ func (b *baseline) targets(words []string) []*deploy.Target {
 	return workspace.Distinct(all)
 }
 
-func (b *baseline) checkTargets(words []string, options Options) {
-	then := &choice{focus: b.targets(words)}
+func (b *baseline) checkTargets(today *run) {
+	then := &choice{focus: b.targets(today.chosen.words)}
 	then.addCompanions(b.before)
-	// A source of schemas that was added since would otherwise make old mistakes look new.
-	r, err := newRun(b.before, then, options, b.after)
-	if err == nil {
-		b.findings = r.checkAll()
-		b.run = r
-		b.clusters = r.neighbourhoods()
-	}
+	// It has today's settings, since a source of schemas that was added would otherwise make old mistakes look new.
+	b.run = newRun(b.before, then, today.Options, today.settings)
+	b.run.catalog = today.catalog.At(b.before.Top(), b.before.ChangedPaths())
+	b.findings = b.run.checkAll()
+	b.clusters = b.run.neighbourhoods()
 }
 
 // removedReferent returns the fix for a reference whose object the earlier revision had, or else "".

@@ -41,6 +41,10 @@ type BlindSpot struct {
 
 // Compare returns what differs between two revisions. If to is "", it is the working tree.
 func (r *Repo) Compare(from, to string) (*Change, error) {
+	return r.changes.Get([2]string{from, to}, func() (*Change, error) { return r.compare(from, to) })
+}
+
+func (r *Repo) compare(from, to string) (*Change, error) {
 	if from == "" {
 		// An unset variable in a script must not come out as "nothing changed".
 		return nil, diag.Errorf(diag.Pos{}, "the revision to compare with is empty").

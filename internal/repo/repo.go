@@ -28,6 +28,7 @@ type Repo struct {
 	answers   par.Memo[string, []string]
 	revisions par.Memo[string, *load.Volume]
 	indexes   par.Memo[string, *index]
+	changes   par.Memo[[2]string, *Change]
 	work      func() (*worktree, error)
 	strangers func() []string
 

@@ -88,6 +88,9 @@ func (s *Snapshot) At(revision string) (*Snapshot, error) {
 	return before, nil
 }
 
+// ChangedPaths returns those in which a snapshot from At differs from the working tree.
+func (s *Snapshot) ChangedPaths() []string { return s.revisions.Paths }
+
 // twinOf lets the earlier side of a change share the files that it has in common with the later.
 func twinOf(git *repo.Change, changed *pathIndex) *engine.Twin {
 	return &engine.Twin{Volume: git.After, Differs: changed.hasInAnyCase}

@@ -54,12 +54,12 @@ func isEncryptedSecret(o *object.Object) bool {
 	return o.Kind == "Secret" && o.Root.Get("sops", "mac") != nil && !exempt
 }
 
-// isMadeInCluster reports whether git has an object from which an operator makes the Secret that is asked for.
+// isMadeInCluster reports whether git has an object from which an operator makes the one that is asked for.
 func isMadeInCluster(cluster target.Cluster, q target.Query) bool {
-	return secretMaker(cluster, q) != nil
+	return secretMaker(cluster, q) != nil || isCopiedBySet(cluster, q)
 }
 
-// secretMaker returns that object, or nil.
+// secretMaker returns the object from which an operator makes a Secret, or nil.
 func secretMaker(cluster target.Cluster, q target.Query) *object.Object {
 	if q.Kind != "Secret" {
 		return nil

@@ -8,7 +8,6 @@ import (
 	"context"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/knit/knit/internal/argocd/template"
@@ -48,14 +47,15 @@ func (s resourceSet) resolve() error {
 	if err != nil {
 		return err
 	}
-	roots, err := expandSet(s.object, inputs)
+	completed := &completion{cluster: s.cluster}
+	roots, err := s.objects(inputs, completed)
 	if err != nil {
 		return err
 	}
-	for i, root := range roots {
-		roots[i] = s.withCopiedData(root)
+	completed.addTo(s.target)
+	makeWith := func(others *tree.Node) ([]*tree.Node, error) {
+		return s.objects(others.Items, &completion{cluster: s.cluster})
 	}
-	roots = slices.DeleteFunc(roots, (*tree.Node).IsNil)
 	at := s.object.Pos()
 	s.target.Settings += setting(tree.NewList(at, roots...))
 	s.target.Sources = []target.Source{{
@@ -63,7 +63,7 @@ func (s resourceSet) resolve() error {
 		Make: func(context.Context) ([]*tree.Node, error) { return roots, nil },
 		// Like a chart, a template may cut up or encode a secret input.
 		Values:   tree.NewList(at, inputs...),
-		MakeWith: func(others *tree.Node) ([]*tree.Node, error) { return expandSet(s.object, others.Items) },
+		MakeWith: makeWith,
 		Op:       object.OpTemplate,
 		Opaque:   true,
 	}}
@@ -73,12 +73,26 @@ func (s resourceSet) resolve() error {
 	return nil
 }
 
-// templatesOf returns those of a set, in the order of precedence. Each is one object, or the text of several.
-func templatesOf(set *object.Object) []*tree.Node {
+// objects returns what the operator applies for some inputs.
+func (s resourceSet) objects(inputs []*tree.Node, c *completion) ([]*tree.Node, error) {
+	roots, err := expandSet(s.object, inputs)
+	if err != nil {
+		return nil, err
+	}
+	return c.complete(roots)
+}
+
+// stepsOf returns the parts of a set that hold templates: its `spec`, and then its steps.
+func stepsOf(set *object.Object) []*tree.Node {
+	return append([]*tree.Node{specOf(set)}, specOf(set).Get("steps").Elements()...)
+}
+
+// templatesOf returns those of some steps, in the order of precedence. Each is one object, or the text of several.
+func templatesOf(steps ...*tree.Node) []*tree.Node {
 	var templates []*tree.Node
-	for _, part := range append([]*tree.Node{specOf(set)}, specOf(set).Get("steps").Elements()...) {
-		templates = append(templates, part.Get("resources").Elements()...)
-		if text := part.Get("resourcesTemplate"); text.Is(tree.String) {
+	for _, step := range steps {
+		templates = append(templates, step.Get("resources").Elements()...)
+		if text := step.Get("resourcesTemplate"); text.Is(tree.String) {
 			templates = append(templates, text)
 		}
 	}
@@ -96,10 +110,37 @@ func textOf(source *tree.Node) (string, error) {
 
 // expandSet returns the objects that the templates of a set make of some inputs.
 func expandSet(set *object.Object, inputs []*tree.Node) ([]*tree.Node, error) {
+	steps := stepsOf(set)
+	if len(steps) > 1 && len(templatesOf(steps[0])) > 0 {
+		return nil, diag.Errorf(steps[1].Pos, "a ResourceSet with `steps` has no `resources` or `resourcesTemplate` beside them").
+			WithHelp("move those into a step")
+	}
 	renderer := template.NewResourceSetRenderer()
 	var roots []*tree.Node
+	earlier := map[object.ID]*tree.Node{}
+	for _, step := range steps {
+		made, err := expandStep(step, inputs, renderer)
+		if err != nil {
+			return nil, err
+		}
+		for _, root := range made {
+			id := object.IDOf(root)
+			if other := earlier[id]; other != nil {
+				return nil, diag.Errorf(root.Pos, "two steps make this %s, which Flux Operator refuses", id.Kind).
+					WithNoteAt(other.Pos, "the other is at")
+			}
+			earlier[id] = root
+		}
+		roots = append(roots, made...)
+	}
+	return roots, nil
+}
+
+// expandStep is expandSet for one step. Of two objects with one identity, it keeps the first.
+func expandStep(step *tree.Node, inputs []*tree.Node, renderer *template.Renderer) ([]*tree.Node, error) {
+	var roots []*tree.Node
 	seen := map[object.ID]bool{}
-	for _, source := range templatesOf(set) {
+	for _, source := range templatesOf(step) {
 		text, err := textOf(source)
 		if err != nil {
 			return nil, err
@@ -149,34 +190,13 @@ func fillIn(source *tree.Node, text string, scope *template.Scope) ([]*tree.Node
 	return roots, nil
 }
 
-// operatorSetting returns one of the annotations that Flux Operator reads.
-func operatorSetting(root *tree.Node, name string) string {
-	return root.Get("metadata", "annotations", operatorGroup+"/"+name).Str()
+// operatorAnnotation returns one of those that Flux Operator reads, or nil.
+func operatorAnnotation(root *tree.Node, name string) *tree.Node {
+	return root.Get("metadata", "annotations", operatorGroup+"/"+name)
 }
 
-// withCopiedData fills a ConfigMap or a Secret that has `copyFrom`. It returns nil if only the cluster has the
-// data: to print the object empty would make its keys seem unset, where they are only unknown.
-func (s resourceSet) withCopiedData(root *tree.Node) *tree.Node {
-	if operatorSetting(root, "convertKubeConfigFrom") != "" {
-		return nil
-	}
-	kind := root.Get("kind").Str()
-	namespace, name, copies := strings.Cut(operatorSetting(root, "copyFrom"), "/")
-	if !copies || kind != "ConfigMap" && kind != "Secret" {
-		return root
-	}
-	original := find(s.cluster, target.Query{Kind: kind, Namespace: namespace, Name: name})
-	if original == nil {
-		return nil
-	}
-	s.target.Consulted = append(s.target.Consulted, original)
-	for _, field := range [...]string{"data", "binaryData", "stringData", "sops"} {
-		root = root.With(field, original.Root.Get(field))
-	}
-	if root.Get("type") == nil {
-		root = root.With("type", original.Root.Get("type"))
-	}
-	return root
+func operatorSetting(root *tree.Node, name string) string {
+	return operatorAnnotation(root, name).Str()
 }
 
 // pathField matches a `path` in the text of a template, in block or flow style, and before any comment.
@@ -188,7 +208,7 @@ var pathField = sync.OnceValue(func() *regexp.Regexp {
 // Whatever its source, a template's path may well be here, so a change below it is named.
 func (c *controller) templatedPaths(set *object.Object) []target.Path {
 	var paths []target.Path
-	for _, source := range templatesOf(set) {
+	for _, source := range templatesOf(stepsOf(set)...) {
 		if object.TypeOf(source).Group == kustomizeGroup {
 			paths = append(paths, c.upToPlaceholder(source.Get("spec", "path").Str(), "<<"))
 		}

@@ -14,6 +14,8 @@ import (
 
 	sprig "github.com/go-task/slim-sprig/v3"
 	"github.com/huandu/xstrings"
+
+	"github.com/knit/knit/internal/diag"
 )
 
 // fromSprig are the functions of slim-sprig that depend on their arguments alone.
@@ -59,11 +61,18 @@ func isOperator(name string) bool {
 	return slices.Contains(strings.Fields("and call eq ge gt index le len lt ne not or"), name)
 }
 
-func functionNames() []string { return slices.Sorted(maps.Keys(functionTable())) }
+func (d dialect) lacks(function string) bool { return d.has != nil && !d.has(function) }
+
+func (d dialect) noSuchFunction(name string, at diag.Pos) error {
+	known := slices.DeleteFunc(slices.Sorted(maps.Keys(functionTable())), d.lacks)
+	return diag.Errorf(at, "%s's templates have no function %s", d.owner, at.Quote(name)).Suggest(name, known)
+}
+
+var slimSprig = sync.OnceValue(sprig.GenericFuncMap)
 
 // functionTable has all else that a template may call.
 var functionTable = sync.OnceValue(func() template.FuncMap {
-	all := sprig.GenericFuncMap()
+	all := slimSprig()
 	table := template.FuncMap{
 		// text/template's own are given again, so that they are guarded too.
 		"print":    fmt.Sprint,

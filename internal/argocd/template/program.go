@@ -128,6 +128,8 @@ func (r *Renderer) compile(text string, at diag.Pos) (*program, error) {
 			function = own
 		}
 		switch {
+		case r.dialect.lacks(name):
+			return nil, r.dialect.noSuchFunction(name, at)
 		case name == inputsFunction && r.dialect.hasInputs:
 			functions[name] = func() any { return r.data }
 		case function != nil:
@@ -137,8 +139,7 @@ func (r *Renderer) compile(text string, at diag.Pos) (*program, error) {
 			reason := diag.Noticef(at, "", "the template calls `%s`, %s", name, whyLacking(name))
 			return nil, &target.NotRendered{Reason: reason}
 		default:
-			return nil, diag.Errorf(at, "%s's templates have no function %s", r.dialect.owner, at.Quote(name)).
-				Suggest(name, functionNames())
+			return nil, r.dialect.noSuchFunction(name, at)
 		}
 	}
 	p.template.Funcs(functions)

@@ -3,10 +3,12 @@ package template
 import (
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/knit/knit/internal/diag"
+	"github.com/knit/knit/internal/target"
 )
 
 const inputsFunction = "inputs"
@@ -19,6 +21,7 @@ func NewResourceSetRenderer() *Renderer {
 			opening:   "<<",
 			closing:   ">>",
 			functions: map[string]any{"slugify": slugifyLabel, "mustToYaml": toYAML},
+			has:       isOperatorFunction,
 			hasInputs: true,
 		},
 		goStyle:  true,
@@ -27,6 +30,15 @@ func NewResourceSetRenderer() *Renderer {
 		programs: map[string]*program{},
 	}
 }
+
+// isOperatorFunction reports whether Flux Operator has a function: text/template's, slim-sprig's and a few of its own.
+func isOperatorFunction(name string) bool {
+	const others = "html js print printf println urlquery inputs mustToYaml slugify toYaml"
+	return slimSprig()[name] != nil || isOperator(name) || slices.Contains(strings.Fields(others), name)
+}
+
+// idLookup matches the ways to read an input's `id` that do not fail where there is none.
+var idLookup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(get|index|hasKey) inputs "id"`) })
 
 var action = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)<<.*?>>`) })
 
@@ -46,7 +58,14 @@ func (s *Scope) Documents(text string, at diag.Pos) (string, error) {
 	if err := s.renderer.budget.spend(nodeCost * len(text)); err != nil {
 		return "", diag.Errorf(at, "%w", err)
 	}
+	if s.parameters.Get("id") == nil && strings.Contains(text, `"id"`) && idLookup().MatchString(text) {
+		return "", &target.NotRendered{Reason: unknownID(at)}
+	}
 	return s.execute(text, at)
+}
+
+func unknownID(at diag.Pos) *diag.Diagnostic {
+	return diag.Noticef(at, "", "the template reads an input's `id`, which the operator makes up")
 }
 
 var errUnknownSlug = errors.New("knit's `slugify` takes only ASCII letters, digits, spaces, `-`, `.`, `/` and `:`")
@@ -69,7 +88,7 @@ func (r *Renderer) unknowable(err error, at diag.Pos) *diag.Diagnostic {
 	case errors.Is(err, errUnknownSlug):
 		return diag.Noticef(at, "", "%s", errUnknownSlug)
 	case r.dialect.hasInputs && strings.HasSuffix(err.Error(), `map has no entry for key "id"`):
-		return diag.Noticef(at, "", "the template reads an input's `id`, which the operator makes up")
+		return unknownID(at)
 	}
 	return nil
 }

@@ -21,9 +21,10 @@ const RuleUnknownParameter = "unknown-parameter"
 // A dialect is what sets one program's Go templates apart.
 type dialect struct {
 	owner            string
-	opening, closing string         // empty for {{ and }}
-	functions        map[string]any // in place of those of functionTable
-	hasInputs        bool           // the function `inputs` returns the parameters
+	opening, closing string                     // empty for {{ and }}
+	functions        map[string]any             // in place of those of functionTable
+	has              func(function string) bool // nil if it has all those of Argo CD
+	hasInputs        bool                       // the function `inputs` returns the parameters
 }
 
 // A Renderer serves one set, on one goroutine.

@@ -45,6 +45,8 @@ type controller struct {
 	listings par.Memo[directoryKey, *listing]
 	filters  par.Memo[*tree.Node, []kindFilter] // by the setting
 	sidecars par.Memo[*object.Object, []sidecar]
+	// rendered has the output of pulled charts, whose key holds all that it depends on.
+	rendered par.Memo[renderingKey, []*tree.Node]
 }
 
 func (*controller) Name() string { return "Argo CD" }
@@ -85,10 +87,14 @@ func (*controller) Declares(o *object.Object) target.Kind {
 
 func (c *controller) Resolve(o *object.Object, cluster target.Cluster) []*target.Target {
 	argo := c.newInstallation(cluster, namespaceOf(o))
+	var targets []*target.Target
 	if o.Kind == setKind {
-		return c.resolveSet(o, argo)
+		targets = c.resolveSet(o, argo)
+	} else {
+		targets = []*target.Target{c.resolveApplication(o, argo, nil).target}
 	}
-	return []*target.Target{c.resolveApplication(o, argo, nil).target}
+	c.answerCharts(argo, targets)
+	return targets
 }
 
 // namespaceOf returns the namespace of one of Argo CD's own objects. One that states none

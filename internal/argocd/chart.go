@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/knit/knit/internal/config"
 	"github.com/knit/knit/internal/diag"
@@ -49,7 +50,10 @@ func (p helmParameter) setting() string { return p.Name + "=" + escapeCommas(p.V
 // A release is a chart source, as far as it is known before the chart is pulled.
 type release struct {
 	options helmOptions
-	request helm.Request // less the chart and the files
+	fetch   func(context.Context) (helm.Chart, error)
+	// installation is nil if the source lists its own APIs.
+	installation *helm.Installation
+	request      helm.Request // less the chart and the files
 	// valueFiles and fileParameters follow the lists of the options.
 	valueFiles, fileParameters []valuesPath
 }
@@ -84,7 +88,7 @@ func (a *application) addPulledChart(s *source) error {
 }
 
 func (a *application) addChart(s *source, source target.Source, fetch func(context.Context) (helm.Chart, error)) error {
-	r := &release{}
+	r := &release{fetch: fetch}
 	reads, err := a.findValues(s, r)
 	for i, p := range r.options.Parameters {
 		r.options.Parameters[i].Value.Text = a.expand(s, p.Value.Text)
@@ -93,11 +97,7 @@ func (a *application) addChart(s *source, source target.Source, fetch func(conte
 	source.Op = object.OpChart
 	source.Reads = append(source.Reads, reads...)
 	makeWith := func(ctx context.Context, values *tree.Node) ([]*tree.Node, error) {
-		chart, err := fetch(ctx)
-		if err != nil {
-			return nil, target.ChartError(err)
-		}
-		roots, err := a.render(ctx, r, chart, values)
+		roots, err := a.render(ctx, r, values)
 		roots = slices.Clone(roots)
 		for i, root := range roots {
 			roots[i] = yaml.AsVersion11(root)
@@ -105,6 +105,10 @@ func (a *application) addChart(s *source, source target.Source, fetch func(conte
 		return unpackLists(roots), target.ChartError(err)
 	}
 	source.Make = func(ctx context.Context) ([]*tree.Node, error) { return makeWith(ctx, nil) }
+	if source.Opaque {
+		source.Make = a.sharingFirst(source.Make)
+	}
+	a.askLater(r.options.APIVersions, func(cluster ChartCluster) []string { return a.answerChart(cluster, r) })
 	if err == nil {
 		a.notRendered(a.env.Helm.Disabled(source.At))
 	}
@@ -115,6 +119,29 @@ func (a *application) addChart(s *source, source target.Source, fetch func(conte
 	}
 	a.target.Sources = append(a.target.Sources, source)
 	return err
+}
+
+// A renderingKey is a source of an app, in one pass over its cluster or another.
+type renderingKey struct {
+	declarer     *object.Object
+	id, settings string
+	source       int
+}
+
+// sharingFirst takes the Make of the source that is being added. A whole set is resolved again if one of its charts
+// gets a new answer, and the others need no second run of helm for that. A later call of one Make is a diff's search for random values.
+func (a *application) sharingFirst(
+	render func(context.Context) ([]*tree.Node, error),
+) func(context.Context) ([]*tree.Node, error) {
+	source := len(a.target.Sources)
+	var called atomic.Bool
+	return func(ctx context.Context) ([]*tree.Node, error) {
+		if called.Swap(true) {
+			return render(ctx)
+		}
+		key := renderingKey{declarer: a.target.Declarer, id: a.target.ID, settings: a.target.Settings, source: source}
+		return a.rendered.Get(key, func() ([]*tree.Node, error) { return render(ctx) })
+	}
 }
 
 func (a *application) helmRequest(options helmOptions, at diag.Pos) helm.Request {
@@ -203,19 +230,33 @@ func (a *application) mergedValues(r *release) *tree.Node {
 }
 
 // render runs helm. If other is not nil, it takes the place of the merged values.
-func (a *application) render(
-	ctx context.Context, r *release, chart helm.Chart, other *tree.Node,
-) ([]*tree.Node, error) {
+func (a *application) render(ctx context.Context, r *release, other *tree.Node) ([]*tree.Node, error) {
+	chart, err := r.fetch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	request, err := a.requestFor(r, chart, other)
+	switch {
+	case err != nil:
+		return nil, err
+	case r.installation != nil:
+		return r.installation.Render(ctx, request)
+	}
+	return a.env.Helm.Render(ctx, request)
+}
+
+// requestFor completes a release's request with its chart and its values.
+func (a *application) requestFor(r *release, chart helm.Chart, other *tree.Node) (helm.Request, error) {
 	request := r.request
 	request.Chart = chart
 	files, err := a.locateAll(r.valueFiles, chart.Dir, r.options.IgnoreMissingValueFiles)
 	if err != nil {
-		return nil, err
+		return request, err
 	}
 	for _, found := range files {
 		file, err := a.env.Files.Text(found, request.At)
 		if err != nil {
-			return nil, err
+			return request, err
 		}
 		request.Values = append(request.Values, helm.FileValues(found, file))
 	}
@@ -233,14 +274,14 @@ func (a *application) render(
 	for i, p := range r.fileParameters {
 		found, err := a.locate(p, chart.Dir)
 		if err != nil {
-			return nil, err
+			return request, err
 		}
 		content, err := found[0].Read(p.at)
 		if err != nil {
-			return nil, err
+			return request, err
 		}
 		name := r.options.FileParameters[i].Name
 		request.SetFile = append(request.SetFile, helm.FileValue{Name: name, Content: content})
 	}
-	return a.env.Helm.Render(ctx, request)
+	return request, nil
 }

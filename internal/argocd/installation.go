@@ -30,6 +30,8 @@ type installation struct {
 	// ownSettings returns argocd-cm or else that object, if it is known to be in the apps' own cluster, or nil.
 	ownSettings func() *object.Object
 	sidecars    func() []sidecar
+
+	askers []asker // among the sources of the apps so far
 }
 
 func (c *controller) newInstallation(cluster target.Cluster, namespace string) *installation {

@@ -54,6 +54,9 @@ func (a *application) addKustomization(s *source) error {
 		k.NoPlugins = "`kustomize.buildOptions` in argocd-cm lacks --enable-alpha-plugins"
 	}
 	a.target.Sources = append(a.target.Sources, target.Source{At: s.Path.At, Kustomization: k})
+	if k.NoCharts == "" {
+		a.askLater(settings.APIVersions, func(cluster ChartCluster) []string { return a.answerKustomization(cluster, k) })
+	}
 	if !registered {
 		at := settings.Version.At
 		return diag.Errorf(at, "argocd-cm registers no kustomize of the version %s", at.Quote(settings.Version.Text)).

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"path/filepath"
 	"slices"
 
@@ -219,4 +220,29 @@ func (e *evaluation) addChart(rendered *renderedChart, at diag.Pos, origin *obje
 	}
 	e.set.MarkLater(rendered.files.marks)
 	return nil
+}
+
+// ChartQuestions returns what the kustomization's own charts may ask of a cluster. It pulls those that are not on disk.
+func (f *Folder) ChartQuestions(ctx context.Context, runner *helm.Runner) helm.Questions {
+	// The chart of a generator's configuration is known only once that is built.
+	questions := helm.Questions{Open: len(f.Config.HelmCharts) == 0 && f.Inputs().Charts}
+	for _, c := range f.charts() {
+		if len(c.APIVersions) > 0 || helm.CheckEntry(&c.HelmChart) != nil {
+			continue
+		}
+		files := &chartFiles{folder: f, entry: &c}
+		dir, err := files.findInHome()
+		source := helm.EntrySource(&c.HelmChart, c.ConfigHome.Text)
+		if c.Repo.Text != "" && (err != nil || helm.CameFromElsewhere(dir, source)) {
+			var pulled *helm.Pulled
+			pulled, err = runner.Pull(ctx, source, c.At)
+			if err == nil {
+				dir = pulled.Dir
+			}
+		}
+		if err == nil { // Else the build reports it.
+			questions = questions.Plus(runner.QuestionsOf(helm.Chart{Dir: dir}))
+		}
+	}
+	return questions
 }

@@ -56,6 +56,8 @@ type release struct {
 
 	chart  releaseChart
 	values releaseValues
+	// installed is nil where the cluster cannot tell a chart of its APIs.
+	installed *helm.Installation
 	// unreported is why Flux would fail on the release, if no build says so since helm is not enabled.
 	unreported error
 }
@@ -109,10 +111,16 @@ func (r *release) resolve() error {
 	// Both add to the settings, so that a report can name a release that is not rendered if either has changed.
 	valuesErr := r.mergeValues()
 	chartErr := r.findChart()
+	if chartErr == nil {
+		r.askForAPIs() // Even without all its values, a chart can tell what it defines.
+	}
 	if err := firstFailure(chartErr, valuesErr, notKnown(r.spec.ReleaseName, r.spec.TargetNamespace)); err != nil {
 		return err
 	}
 	r.target.Settings += r.env.KubeVersion + "\n"
+	if r.installed != nil {
+		r.target.Settings += helm.SpellAPIs(r.installed.Defined)
+	}
 	r.target.Sources = []target.Source{{
 		At:       r.chart.at,
 		Make:     func(ctx context.Context) ([]*tree.Node, error) { return r.render(ctx, r.target.Values) },
@@ -124,6 +132,32 @@ func (r *release) resolve() error {
 	}}
 	r.target.Steps = []target.Step{r.postRender, r.install}
 	return nil
+}
+
+// askForAPIs finds the custom APIs that the chart sees, and offers its own definitions to other charts.
+func (r *release) askForAPIs() {
+	cluster, knowsCharts := r.cluster.(helm.Cluster)
+	if !knowsCharts || r.env.Helm.Disabled(r.chart.at) != nil {
+		return
+	}
+	questions := helm.Questions{Open: true} // A diff does not pull a chart to see what it asks.
+	if r.chart.remote.Repo == "" {
+		questions = r.env.Helm.QuestionsOf(r.chart.local)
+	}
+	destination := destinationOf(r.object)
+	r.installed = &helm.Installation{
+		Runner:      r.env.Helm,
+		Cluster:     cluster,
+		Destination: destination,
+		Defined:     cluster.DefinedAPIs(destination, questions),
+		Request: func(ctx context.Context) (helm.Request, error) {
+			request, err := r.request(ctx, r.target.Values)
+			_, skipped := r.skipsCRDs()
+			request.IncludeCRDs = !skipped
+			return request, err
+		},
+	}
+	cluster.Enlist(destination, r.installed)
 }
 
 // firstFailure returns the first failure among errs, or else the first *target.NotRendered.
@@ -172,15 +206,15 @@ func (r *release) name() string {
 	return fmt.Sprintf("%s-%x", name[:kept], digest[:digestBytes])
 }
 
-// render runs helm, with the release's own values or with others.
-func (r *release) render(ctx context.Context, given *tree.Node) ([]*tree.Node, error) {
+// request returns what helm is to render, with the release's own values or with others.
+func (r *release) request(ctx context.Context, given *tree.Node) (helm.Request, error) {
 	chart, err := r.openChart(ctx)
 	if err != nil {
-		return nil, target.ChartError(err)
+		return helm.Request{}, err
 	}
 	values, err := yaml.Marshal(given)
 	if err != nil {
-		return nil, err
+		return helm.Request{}, err
 	}
 	install := r.spec.Install
 	upgrade := r.spec.Upgrade
@@ -203,7 +237,20 @@ func (r *release) render(ctx context.Context, given *tree.Node) ([]*tree.Node, e
 	if given != r.target.Values {
 		request.UseDecoys(given)
 	}
-	roots, err := r.env.Helm.Render(ctx, request)
+	return request, nil
+}
+
+// render runs helm on such a request.
+func (r *release) render(ctx context.Context, given *tree.Node) ([]*tree.Node, error) {
+	request, err := r.request(ctx, given)
+	if err != nil {
+		return nil, target.ChartError(err)
+	}
+	run := r.env.Helm.Render
+	if r.installed != nil {
+		run = r.installed.Render
+	}
+	roots, err := run(ctx, request)
 	if helm.Refused(err) && r.values.incomplete {
 		// The chart may refuse only what stands in for the real values.
 		reason := diag.Noticef(r.chart.at, "", "the chart fails without the values that git does not show").

@@ -27,3 +27,11 @@ var builtinKinds = sync.OnceValue(func() []string {
 	}
 	return kinds
 })
+
+var builtinGroups = sync.OnceValue(func() map[string]bool {
+	groups := map[string]bool{}
+	for _, t := range schema.StableTypes() {
+		groups[t.Group] = true
+	}
+	return groups
+})

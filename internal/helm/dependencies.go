@@ -97,6 +97,14 @@ func (c Chart) vendored() []string {
 	return names
 }
 
+// notVendored drops the dependencies that are in the chart's `charts` folder.
+func (c Chart) notVendored(listed []dependency) []dependency {
+	vendored := c.vendored()
+	return slices.DeleteFunc(listed, func(d dependency) bool {
+		return d.repository == "" || slices.Contains(vendored, d.name)
+	})
+}
+
 // missingDependencies admits a chart of a repository, and returns the folders or archives that
 // `helm dependency build` would add to it. That command is not run, since it knows only the repositories
 // that the user has added, and would pull past the cache.
@@ -114,10 +122,7 @@ func (r *Runner) missingDependencies(ctx context.Context, c Chart, at diag.Pos) 
 	if err != nil {
 		return nil, err
 	}
-	vendored := c.vendored()
-	wanted = slices.DeleteFunc(wanted, func(d dependency) bool {
-		return d.repository == "" || slices.Contains(vendored, d.name)
-	})
+	wanted = c.notVendored(wanted)
 	// helm hashes the URL that a repository's name stands for, which is not known here.
 	if len(wanted) > 0 && !c.AnyLock && !slices.ContainsFunc(wanted, dependency.isByName) {
 		if err := c.checkLock(at); err != nil {

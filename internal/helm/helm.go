@@ -19,6 +19,7 @@ import (
 
 	"github.com/knit/knit/internal/cache"
 	"github.com/knit/knit/internal/diag"
+	"github.com/knit/knit/internal/load"
 	"github.com/knit/knit/internal/object"
 	"github.com/knit/knit/internal/par"
 )
@@ -47,6 +48,9 @@ type Runner struct {
 	version par.Lazy[struct{}]
 	pulls   par.Memo[Source, *Pulled] // a range is resolved once, so both sides of a diff see one version
 	logins  par.Lazy[*logins]
+
+	questions par.Memo[load.Dir, Questions] // by a chart's folder or archive
+	groups    par.Memo[load.Dir, []string]
 
 	recipesTurn sync.Mutex
 	recipes     map[weak.Pointer[object.Step]]*Recipe

@@ -1,9 +1,12 @@
 package workspace
 
 import (
+	"cmp"
 	"slices"
 
+	"github.com/knit/knit/internal/argocd"
 	"github.com/knit/knit/internal/engine"
+	"github.com/knit/knit/internal/helm"
 	"github.com/knit/knit/internal/object"
 	"github.com/knit/knit/internal/target"
 )
@@ -63,4 +66,69 @@ func (c *Cluster) findChartReaders() map[valuesHolder][]*target.Target {
 		}
 	}
 	return readers
+}
+
+const definitionKind = "CustomResourceDefinition"
+
+var _ argocd.ChartCluster = (*resolution)(nil)
+
+// A chartQuestion is what charts have asked of a destination and were told, or a chart that is installed there.
+type chartQuestion struct {
+	destination string
+	asked       helm.Questions
+	answer      []string
+	installed   *helm.Installation
+}
+
+func (q *chartQuestion) isStale(x *index) bool {
+	return !q.asked.IsEmpty() && !slices.Equal(q.answer, q.asked.Select(x.apisIn(q.destination)))
+}
+
+// DefinedAPIs implements helm.Cluster, and keeps the question. It is asked only during the walk.
+func (r *resolution) DefinedAPIs(destination string, asked helm.Questions) []string {
+	if asked.IsEmpty() {
+		return nil
+	}
+	q := &chartQuestion{destination: cmp.Or(destination, r.host()), asked: asked}
+	q.answer = asked.Select(r.cluster.index.apisIn(q.destination))
+	r.keep(question{forCharts: q})
+	return q.answer
+}
+
+// Enlist implements helm.Cluster.
+func (r *resolution) Enlist(destination string, chart *helm.Installation) {
+	r.keep(question{forCharts: &chartQuestion{destination: cmp.Or(destination, r.host()), installed: chart}})
+}
+
+// Installations implements helm.Cluster. During the walk it has those of the levels so far.
+// It takes no lock of the cluster's, since a chart may be rendered under that.
+func (r *resolution) Installations(destination string) []*helm.Installation {
+	destination = cmp.Or(destination, r.host())
+	var all []*helm.Installation
+	for _, other := range r.cluster.asked {
+		other.mu.Lock()
+		for _, q := range other.questions {
+			if q.forCharts != nil && q.forCharts.installed != nil && q.forCharts.destination == destination {
+				all = append(all, q.forCharts.installed)
+			}
+		}
+		other.mu.Unlock()
+	}
+	return all
+}
+
+// QuestionsOf implements argocd.ChartCluster.
+func (r *resolution) QuestionsOf(app *target.Target, k *target.Kustomization) helm.Questions {
+	s := r.cluster.s
+	// As for the app itself, the earlier side of a change need not load what the later has.
+	part := &target.Target{Kind: target.App, Name: "the charts of " + app.ID, Settings: app.Settings}
+	part.Sources = []target.Source{{Kustomization: k}}
+	s.announce(part)
+	var questions helm.Questions
+	for _, in := range s.Inputs(part) {
+		if in.Charts {
+			questions = questions.Plus(in.Folder.ChartQuestions(s.ctx, s.Session.Helm()))
+		}
+	}
+	return questions
 }

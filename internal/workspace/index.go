@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/knit/knit/internal/helm"
 	"github.com/knit/knit/internal/object"
 	"github.com/knit/knit/internal/par"
 	"github.com/knit/knit/internal/target"
@@ -18,6 +19,7 @@ type index struct {
 	// deployed has the files of the root that one of its own apps reads.
 	deployed map[string]bool
 	tables   par.Memo[tableKey, *table]
+	apis     par.Memo[string, []string] // by destination
 	// isApp tells the objects that declare apps. hasSpokes is set once any output goes to another cluster.
 	isApp     func(*object.Object) bool
 	hasSpokes bool
@@ -30,6 +32,9 @@ type index struct {
 type output struct {
 	target  *target.Target
 	objects []*object.Object
+	// apis are those that its objects define, in this pass or an earlier one. A chart
+	// may print a definition only where the cluster lacks it, and the passes must still settle.
+	apis []string
 }
 
 // host returns the spoke that Flux sends the objects to, or "".
@@ -79,16 +84,53 @@ func (x *index) put(out *output) {
 		x.byID = map[string]*output{}
 	}
 	x.hasSpokes = x.hasSpokes || out.host() != ""
+	for _, o := range out.objects {
+		if o.Kind == definitionKind {
+			out.apis = append(out.apis, helm.APIsDefinedBy(o.Root)...)
+		}
+	}
 	switch old := x.byID[out.target.ID]; {
 	case old == nil:
 		x.byID[out.target.ID] = out
 		x.outputs = append(x.outputs, out)
 	case old.target != out.target:
+		if out.target.Declarer == old.target.Declarer {
+			out.apis = append(out.apis, old.apis...)
+		}
 		*old = *out
 	default:
 		return
 	}
+	x.forget()
+}
+
+// forget drops what has been worked out from the outputs.
+func (x *index) forget() {
 	x.tables.Clear()
+	x.apis.Clear()
+}
+
+// apisIn returns, sorted, the custom APIs that are defined in a destination. A stand-in counts for all.
+func (x *index) apisIn(destination string) []string {
+	apis, _ := x.apis.Get(destination, func() ([]string, error) {
+		var apis []string
+		for _, out := range x.outputs {
+			if out.target.Kind != target.Root {
+				if out.target.Deployment.Cluster == destination {
+					apis = append(apis, out.apis...)
+				}
+				continue
+			}
+			for _, o := range out.objects {
+				if o.Kind == definitionKind && (destination == "" || !x.deployed[fileOf(o)]) {
+					apis = append(apis, helm.APIsDefinedBy(o.Root)...)
+				}
+			}
+		}
+		slices.Sort(apis)
+		return slices.Compact(apis), nil
+	})
+	return apis
 }
 
 // keepOnly drops the outputs of apps that only an earlier pass found.
@@ -100,7 +142,7 @@ func (x *index) keepOnly(targets []*target.Target) {
 	x.outputs = slices.DeleteFunc(x.outputs, func(out *output) bool {
 		if !current[out.target.ID] {
 			delete(x.byID, out.target.ID)
-			x.tables.Clear()
+			x.forget()
 		}
 		return !current[out.target.ID]
 	})
@@ -108,7 +150,7 @@ func (x *index) keepOnly(targets []*target.Target) {
 
 func (x *index) setDeployed(files map[string]bool) {
 	x.deployed = files
-	x.tables.Clear()
+	x.forget()
 }
 
 func (x *index) noteSearched(kinds []string) {

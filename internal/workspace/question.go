@@ -12,6 +12,8 @@ import (
 type question struct {
 	target.Query
 	answer []*object.Object
+	// forCharts is set, in place of those, for what charts ask or offer.
+	forCharts *chartQuestion
 }
 
 // Find implements target.Cluster, and keeps the question.
@@ -26,10 +28,14 @@ func (r *resolution) Find(q target.Query) []*object.Object {
 		return r.cluster.Find(q)
 	}
 	answer := r.answer(q)
+	r.keep(question{Query: q, answer: answer})
+	return slices.Clone(answer)
+}
+
+func (r *resolution) keep(q question) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.questions = append(r.questions, question{Query: q, answer: answer})
-	return slices.Clone(answer)
+	r.questions = append(r.questions, q)
 }
 
 // answer prefers what is in the cluster that the declarer is sent to.
@@ -77,19 +83,28 @@ func (r *resolution) Files(t *target.Target) []string { return r.cluster.s.Files
 func (r *resolution) isStale() bool {
 	sameData := func(a, b *object.Object) bool { return tree.Equal(a.Root, b.Root) }
 	return slices.ContainsFunc(r.questions, func(q question) bool {
+		if q.forCharts != nil {
+			return q.forCharts.isStale(&r.cluster.index)
+		}
 		return !slices.EqualFunc(q.answer, r.answer(q.Query), sameData)
 	})
 }
 
 func (c *Cluster) isStale() bool { return slices.ContainsFunc(c.asked, (*resolution).isStale) }
 
-// unanswered returns the kinds of the objects that were asked for by name, and not found.
+// unanswered returns the kinds of the objects that were asked for by name, and not found, or that are needed all.
 func (c *Cluster) unanswered() []string {
 	var kinds []string
 	for _, r := range c.asked {
 		for _, q := range r.questions {
+			if q.forCharts != nil && !q.forCharts.asked.IsEmpty() && !slices.Contains(kinds, definitionKind) {
+				kinds = append(kinds, definitionKind)
+			}
+			if q.Name == "" {
+				continue
+			}
 			isOpen := len(q.answer) == 0 || r.host() != "" && len(c.index.findOn(r.host(), q.Query)) == 0
-			if q.Name != "" && !q.Mentioned && isOpen && !slices.Contains(kinds, q.Kind) {
+			if !q.Mentioned && isOpen && !slices.Contains(kinds, q.Kind) {
 				kinds = append(kinds, q.Kind)
 			}
 		}

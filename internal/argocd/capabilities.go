@@ -1,0 +1,78 @@
+package argocd
+
+// An app's charts see the custom APIs of its destination (helm/installation.go).
+
+import (
+	"context"
+	"slices"
+
+	"github.com/knit/knit/internal/helm"
+	"github.com/knit/knit/internal/par"
+	"github.com/knit/knit/internal/target"
+)
+
+// A ChartCluster is a target.Cluster that knows what charts need of it.
+type ChartCluster interface {
+	helm.Cluster
+	// QuestionsOf returns those of the `helmCharts` that an app's kustomization reaches.
+	QuestionsOf(app *target.Target, k *target.Kustomization) helm.Questions
+}
+
+// An asker is a source that may ask for APIs. ask returns the answer, which it has been given.
+type asker struct {
+	target *target.Target
+	ask    func(cluster ChartCluster) []string
+}
+
+// answerCharts serves the askers of the targets. They run side by side, since each may pull a chart.
+func (c *controller) answerCharts(argo *installation, targets []*target.Target) {
+	cluster, knowsCharts := argo.cluster.(ChartCluster)
+	if !knowsCharts || len(argo.askers) == 0 {
+		return
+	}
+	isKept := map[*target.Target]bool{}
+	for _, t := range targets {
+		isKept[t] = t.Err == nil && t.NotRendered == nil
+	}
+	askers := slices.DeleteFunc(argo.askers, func(a asker) bool { return !isKept[a.target] })
+	answers := make([][]string, len(askers))
+	par.EachOn(c.env.Helm.Parallel(), len(askers), func(i int) { answers[i] = askers[i].ask(cluster) })
+	for i, a := range askers {
+		a.target.Settings += helm.SpellAPIs(answers[i])
+	}
+}
+
+// askLater adds an asker, unless no chart is rendered or the source lists its own APIs.
+func (a *application) askLater(own []string, ask func(cluster ChartCluster) []string) {
+	if len(own) == 0 && a.env.Helm.Disabled(a.object.Pos()) == nil {
+		a.argo.askers = append(a.argo.askers, asker{target: a.target, ask: ask})
+	}
+}
+
+// answerKustomization gives the charts of a kustomization the APIs that they ask for.
+func (a *application) answerKustomization(cluster ChartCluster, k *target.Kustomization) []string {
+	defined := cluster.DefinedAPIs(a.target.Deployment.Cluster, cluster.QuestionsOf(a.target, k))
+	k.Capabilities.APIVersions = slices.Concat(k.Capabilities.APIVersions, defined)
+	return defined
+}
+
+// answerChart does so for a chart source. One that is pulled is rendered in any case, since it may print apps.
+func (a *application) answerChart(cluster ChartCluster, r *release) []string {
+	chart, err := r.fetch(a.env.Context)
+	if err != nil {
+		return nil // The build reports it.
+	}
+	destination := a.target.Deployment.Cluster
+	r.installation = &helm.Installation{
+		Runner:      a.env.Helm,
+		Cluster:     cluster,
+		Destination: destination,
+		Defined:     cluster.DefinedAPIs(destination, a.env.Helm.QuestionsOf(chart)),
+		Request:     func(context.Context) (helm.Request, error) { return a.requestFor(r, chart, nil) },
+	}
+	if chart.LacksDependencies() {
+		// Its own files do not tell that it may print a definition, so it is not built for that.
+		cluster.Enlist(destination, r.installation)
+	}
+	return r.installation.Defined
+}

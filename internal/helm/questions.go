@@ -1,0 +1,171 @@
+package helm
+
+// This file reads from a chart's text what it may ask of a cluster, and what it may add to one.
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"io"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/knit/knit/internal/diag"
+	"github.com/knit/knit/internal/load"
+)
+
+// Questions are what charts ask of `.Capabilities.APIVersions`, beyond the built-in groups.
+type Questions struct {
+	// APIs are GROUP/VERSION or GROUP/VERSION/KIND, sorted.
+	APIs []string
+	// Open is set if they may ask for others, which their text does not spell out or is not at hand.
+	Open bool
+}
+
+// IsEmpty reports whether nothing is asked.
+func (q Questions) IsEmpty() bool { return len(q.APIs) == 0 && !q.Open }
+
+// Plus returns the questions of both.
+func (q Questions) Plus(more Questions) Questions {
+	return Questions{APIs: union(q.APIs, more.APIs), Open: q.Open || more.Open}
+}
+
+// Select returns those of some APIs that may be asked for.
+func (q Questions) Select(apis []string) []string {
+	if q.Open {
+		return apis
+	}
+	return slices.DeleteFunc(slices.Clone(q.APIs), func(api string) bool {
+		_, found := slices.BinarySearch(apis, api)
+		return !found
+	})
+}
+
+func union(lists ...[]string) []string {
+	all := slices.Concat(lists...)
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// QuestionsOf returns those of a chart. They are open if it has a dependency that is not in its folder.
+func (r *Runner) QuestionsOf(c Chart) Questions {
+	questions := r.questionsIn(c.folder())
+	questions.Open = questions.Open || c.LacksDependencies()
+	return questions
+}
+
+// LacksDependencies reports whether some have to be added to the chart before it is rendered.
+func (c Chart) LacksDependencies() bool {
+	listed, _ := c.dependencies(diag.Pos{}) // Render reports the fault.
+	return c.Top.Volume != nil && len(listed) > 0 && len(c.notVendored(listed)) > 0
+}
+
+var (
+	// customAPI matches a quoted one whose group has a dot.
+	customAPI = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile("[\"`]([a-z0-9-]+(?:\\.[a-z0-9-]+)+/v\\d\\w*(?:/\\w+)?)[\"`]")
+	})
+	literalQuestion = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`APIVersions\.Has\s+"`) })
+)
+
+// questionsIn returns those of a chart's folder or archive.
+func (r *Runner) questionsIn(chart load.Entry) Questions {
+	questions, _ := r.questions.Get(placeOf(chart), func() (Questions, error) {
+		var q Questions
+		isTemplate := func(name string) bool { return strings.Contains("/"+name, "/templates/") }
+		eachFile(chart, isTemplate, func(text []byte) {
+			// A library's helper may be handed the API, under a name such as `apiVersions.has`.
+			if bytes.Contains(text, []byte("APIVersions")) || bytes.Contains(text, []byte("apiVersions")) {
+				q = q.Plus(questionsInTemplate(string(text)))
+			}
+		})
+		return q, nil
+	})
+	return questions
+}
+
+func questionsInTemplate(text string) Questions {
+	q := Questions{Open: strings.Count(text, "APIVersions") > len(literalQuestion().FindAllString(text, -1))}
+	for _, match := range customAPI().FindAllStringSubmatch(text, -1) {
+		if !builtinGroups()[groupOf(match[1])] {
+			q.APIs = append(q.APIs, match[1])
+		}
+	}
+	return q
+}
+
+func groupOf(api string) string {
+	group, _, _ := strings.Cut(api, "/")
+	return group
+}
+
+// groupsIn returns those of which a chart's folder or archive seems to hold a CustomResourceDefinition.
+func (r *Runner) groupsIn(chart load.Entry) []string {
+	groups, _ := r.groups.Get(placeOf(chart), func() ([]string, error) {
+		var groups []string
+		isManifest := func(name string) bool { return slices.Contains([]string{".yaml", ".yml", ".tpl"}, path.Ext(name)) }
+		eachFile(chart, isManifest, func(text []byte) {
+			if !bytes.Contains(text, []byte(definitionKind)) {
+				return
+			}
+			for line := range bytes.Lines(text) {
+				if group, ok := bytes.CutPrefix(bytes.TrimSpace(line), []byte("group:")); ok {
+					groups = append(groups, string(bytes.Trim(group, ` "'`)))
+				}
+			}
+		})
+		return union(groups), nil
+	})
+	return groups
+}
+
+// placeOf returns what identifies a folder or an archive. Its files do not change in a run.
+func placeOf(chart load.Entry) load.Dir { return load.Dir{Volume: chart.Volume, Path: chart.Path} }
+
+// eachFile visits the text of the files that pass a test, in packed subcharts too. What cannot be read is left for helm to report.
+func eachFile(chart load.Entry, test func(name string) bool, visit func(text []byte)) {
+	_ = chart.Walk(diag.Pos{}, func(name string, e load.Entry, err error) error {
+		isPacked := filepath.Ext(e.Path) == ".tgz"
+		if err != nil || !e.Mode.IsRegular() || !isPacked && !test(filepath.ToSlash(name)) {
+			return nil
+		}
+		text, _ := e.Read(diag.Pos{})
+		if isPacked {
+			eachPackedFile(bytes.NewReader(text), &io.LimitedReader{N: maxUnpacked}, test, visit)
+		} else {
+			visit(text)
+		}
+		return nil
+	})
+}
+
+// maxUnpacked is helm's own limit on the size of a chart.
+const maxUnpacked = 100 << 20
+
+// eachPackedFile is eachFile for an archive. All that is unpacked of it is read through limit.
+func eachPackedFile(packed io.Reader, limit *io.LimitedReader, test func(name string) bool, visit func(text []byte)) {
+	unpacked, err := gzip.NewReader(packed)
+	if err != nil {
+		return
+	}
+	limit.R = unpacked
+	archive := tar.NewReader(limit)
+	var nested [][]byte
+	for header, err := archive.Next(); err == nil; header, err = archive.Next() {
+		switch {
+		case path.Ext(header.Name) == ".tgz":
+			text, _ := io.ReadAll(archive)
+			nested = append(nested, text)
+		case test(header.Name):
+			text, _ := io.ReadAll(archive)
+			visit(text)
+		}
+	}
+	for _, text := range nested {
+		eachPackedFile(bytes.NewReader(text), limit, test, visit)
+	}
+}

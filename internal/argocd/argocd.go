@@ -41,6 +41,7 @@ func New(env target.Env) target.Controller {
 type controller struct {
 	env    target.Env
 	walker appset.Walker
+	globs  globs
 	// listings are the files of each directory source. Those of a snapshot do not change.
 	listings par.Memo[directoryKey, *listing]
 	filters  par.Memo[*tree.Node, []kindFilter] // by the setting

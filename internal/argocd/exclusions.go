@@ -3,8 +3,6 @@ package argocd
 import (
 	"slices"
 
-	"github.com/gobwas/glob"
-
 	"github.com/knit/knit/internal/config"
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/object"
@@ -27,24 +25,14 @@ type kindFilter struct {
 	Clusters  []string
 }
 
-func (f kindFilter) takes(id object.ID) bool {
+func (f kindFilter) takes(id object.ID, g *globs) bool {
 	takesKind := len(f.Kinds) == 0 || slices.Contains(f.Kinds, "*") || slices.Contains(f.Kinds, id.Kind)
-	return takesKind && (len(f.APIGroups) == 0 || matchesAny(f.APIGroups, id.Group))
+	return takesKind && (len(f.APIGroups) == 0 || g.matchesAny(f.APIGroups, id.Group))
 }
 
 // covers reports whether the entry is known to be for a cluster. server is empty if it is not known.
-func (f kindFilter) covers(server string) bool {
-	return len(f.Clusters) == 0 || slices.Contains(f.Clusters, "*") || server != "" && matchesAny(f.Clusters, server)
-}
-
-func matchesAny(patterns []string, text string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool { return matches(pattern, text) })
-}
-
-// matches is Argo CD's glob. One that does not compile matches nothing.
-func matches(pattern, text string, separators ...rune) bool {
-	compiled, err := glob.Compile(pattern, separators...)
-	return err == nil && compiled.Match(text)
+func (f kindFilter) covers(server string, g *globs) bool {
+	return len(f.Clusters) == 0 || slices.Contains(f.Clusters, "*") || server != "" && g.matchesAny(f.Clusters, server)
 }
 
 // findFilters reads the settings that say which kinds Argo CD manages in the app's cluster.
@@ -88,12 +76,13 @@ func (a *application) exclusionOf(id object.ID) (why string, at diag.Pos) {
 		return "Argo CD's built-in exclusions", diag.Pos{}
 	}
 	for _, f := range a.exclusions {
-		if f.takes(id) && f.covers(a.server) {
+		if f.takes(id, &a.globs) && f.covers(a.server, &a.globs) {
 			return exclusionsKey, f.At
 		}
 	}
-	includes := func(f kindFilter) bool { return f.takes(id) && (a.server == "" || f.covers(a.server)) }
-	i := slices.IndexFunc(a.inclusions, func(f kindFilter) bool { return f.covers(a.server) })
+	covers := func(f kindFilter) bool { return f.covers(a.server, &a.globs) }
+	includes := func(f kindFilter) bool { return f.takes(id, &a.globs) && (a.server == "" || covers(f)) }
+	i := slices.IndexFunc(a.inclusions, covers)
 	if i >= 0 && !slices.ContainsFunc(a.inclusions, includes) {
 		return inclusionsKey, a.inclusions[i].At
 	}

@@ -126,7 +126,7 @@ func (a *application) checkPermissions() (findings diag.List) {
 		return nil
 	}
 	for _, source := range a.sources {
-		if url := source.Get("repoURL"); url.Str() != "" && !a.isGuess(url.Text) && !p.permitsRepo(url.Text) {
+		if url := source.Get("repoURL"); url.Str() != "" && !a.isGuess(url.Text) && !a.mayComeFrom(p, url.Text) {
 			findings = append(findings, p.refusal(url.Pos, "the repository "+url.Pos.Quote(url.Text), "sourceRepos"))
 		}
 	}
@@ -134,7 +134,7 @@ func (a *application) checkPermissions() (findings diag.List) {
 		at := a.spec.Destination.Namespace.At.Or(to.Pos)
 		findings = append(findings, p.refusal(at, "this destination", "destinations"))
 	}
-	if own := a.argo.namespace; a.argo.servesOtherNamespaces() && !matchesAny(p.SourceNamespaces, own) &&
+	if own := a.argo.namespace; a.argo.servesOtherNamespaces() && !a.globs.matchesAny(p.SourceNamespaces, own) &&
 		!slices.ContainsFunc(p.SourceNamespaces, func(pattern string) bool { return strings.HasPrefix(pattern, "/") }) {
 		findings = append(findings, p.refusal(a.object.Pos(), "Applications in the namespace "+own, "sourceNamespaces"))
 	}
@@ -183,21 +183,13 @@ func (k kindPattern) takes(o *object.Object, byName bool) bool {
 	return fits(k.Group, o.Group) && fits(k.Kind, o.Kind) && (!byName || k.Name == "" || fits(k.Name, o.Name))
 }
 
-// passes applies a pattern of a project. One that starts with `!` passes all that the rest does not match.
-func passes(pattern, text string, separators ...rune) bool {
-	if denied, ok := strings.CutPrefix(pattern, "!"); ok {
-		return !matches(denied, text, separators...)
-	}
-	return pattern == "*" || matches(pattern, text, separators...)
-}
-
 func denies(pattern string) bool { return strings.HasPrefix(pattern, "!") }
 
-func (p *project) permitsRepo(url string) bool {
+func (a *application) mayComeFrom(p *project, url string) bool {
 	permitted := false
 	for _, pattern := range p.SourceRepos {
 		rest := strings.TrimPrefix(pattern, "!")
-		ok := passes(pattern[:len(pattern)-len(rest)]+normalURL(rest), normalURL(url), '/')
+		ok := a.globs.passes(pattern[:len(pattern)-len(rest)]+normalURL(rest), normalURL(url), '/')
 		if !ok && denies(pattern) {
 			return false
 		}
@@ -223,17 +215,17 @@ func (a *application) mayGoTo(p *project, namespace string) bool {
 	server := a.server
 	name := a.clusterName()
 	fits := func(pattern, text string) bool {
-		return pattern != "" && text == "" || text != "" && passes(pattern, text)
+		return pattern != "" && text == "" || text != "" && a.globs.passes(pattern, text)
 	}
 	permitted := false
 	for _, d := range p.Destinations {
-		inNamespace := passes(d.Namespace, namespace)
+		inNamespace := a.globs.passes(d.Namespace, namespace)
 		switch {
 		case inNamespace && (fits(d.Server, server) || fits(d.Name, name)):
 			permitted = true
 		case denies(d.Name) && !fits(d.Name, name),
 			denies(d.Server) && inNamespace,
-			denies(d.Namespace) && !inNamespace && (d.Server == "*" || server != "" && passes(d.Server, server)):
+			denies(d.Namespace) && !inNamespace && (d.Server == "*" || server != "" && a.globs.passes(d.Server, server)):
 			return false
 		}
 	}

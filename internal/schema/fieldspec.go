@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/fieldpath"
+	"github.com/knit/knit/internal/par"
 	"github.com/knit/knit/internal/tree"
 )
 
@@ -62,22 +62,24 @@ type Field struct {
 }
 
 // builtinPaths has the segments of each built-in path that has been used. Each step of each layer asks for them.
-var builtinPaths sync.Map
+var builtinPaths par.Memo[string, []Segment]
 
 // Compile splits the path. The caller must not change the segments.
 func (f FieldSpec) Compile() Field {
-	if known, ok := builtinPaths.Load(f.Path); ok {
-		return Field{FieldSpec: f, Segments: known.([]Segment)}
+	if f.At.File != nil {
+		return Field{FieldSpec: f, Segments: splitPath(f.Path)}
 	}
-	pieces := fieldpath.SplitEscaped(strings.TrimPrefix(f.Path, "/"), '/')
+	segments, _ := builtinPaths.Get(f.Path, func() ([]Segment, error) { return splitPath(f.Path), nil })
+	return Field{FieldSpec: f, Segments: segments}
+}
+
+func splitPath(path string) []Segment {
+	pieces := fieldpath.SplitEscaped(strings.TrimPrefix(path, "/"), '/')
 	segments := make([]Segment, len(pieces))
 	for i, piece := range pieces {
 		segments[i].Key, segments[i].List = strings.CutSuffix(strings.TrimSpace(piece), "[]")
 	}
-	if f.At.File == nil {
-		builtinPaths.Store(f.Path, segments)
-	}
-	return Field{FieldSpec: f, Segments: segments}
+	return segments
 }
 
 // For returns the fields of an object of type t. Each path comes once, however many rows give it.

@@ -49,7 +49,8 @@ const (
 // customPrefix starts the name of each struct of customTypeTable.
 const customPrefix = "custom."
 
-// typeLines has each line that has been searched for. A check asks for the same few in every object.
+// typeLines has each line that has been searched for. A check asks for the same few in every object,
+// and a par.Memo would take a lock and copy the key each time.
 var typeLines sync.Map
 
 func typeLine(key string) string {

@@ -13,7 +13,8 @@ import (
 )
 
 // A Walker finds names in repositories. Names have slashes, and start at the top.
-// It lists each folder once, which is valid for one snapshot. The zero value is ready to use.
+// It lists each folder once, which is valid for one snapshot: a volume copies and filters its listing at each
+// call, and a matrix globs one folder for each element. The zero value is ready to use.
 type Walker struct {
 	listings par.Memo[load.Dir, []fs.DirEntry]
 }

@@ -164,6 +164,20 @@ func (in *installation) clusterOf(server, name string) string {
 	return server
 }
 
+// IsAddressedTo reports whether an object is an Application, or a set of them, that names the destination of an app.
+func IsAddressedTo(o *object.Object, app *target.Deployment) bool {
+	if o.Group != group {
+		return false
+	}
+	spec := o.Root.Get("spec")
+	if o.Kind == setKind {
+		spec = spec.Get("template", "spec")
+	}
+	name := spec.Get("destination", "name").Str()
+	server := strings.TrimSuffix(spec.Get("destination", "server").Str(), "/")
+	return name != "" && name == app.ClusterName || server != "" && server == app.Cluster
+}
+
 // A kustomizeSetup is how Argo CD runs kustomize.
 type kustomizeSetup struct {
 	// known is false if nothing in git tells, and the user has not said that git tells all.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/knit/knit/internal/argocd"
 	"github.com/knit/knit/internal/helm"
 	"github.com/knit/knit/internal/object"
 	"github.com/knit/knit/internal/par"
@@ -20,6 +21,7 @@ type index struct {
 	deployed map[string]bool
 	tables   par.Memo[tableKey, *table]
 	apis     par.Memo[string, []string] // by destination
+	hub      par.Lazy[[]string]
 	// isApp tells the objects that declare apps. hasSpokes is set once any output goes to another cluster.
 	isApp     func(*object.Object) bool
 	hasSpokes bool
@@ -108,21 +110,44 @@ func (x *index) put(out *output) {
 func (x *index) forget() {
 	x.tables.Clear()
 	x.apis.Clear()
+	x.hub.Clear()
+}
+
+// hubNames returns the destinations that are the root's own cluster. Argo CD may know that by a name or an address like
+// any other. It shows where the hub sends apps to a destination that they name too: a spoke would call itself in-cluster.
+func (x *index) hubNames() []string {
+	names, _ := x.hub.Get(func() ([]string, error) {
+		names := []string{""}
+		for _, out := range x.outputs {
+			to := &out.target.Deployment
+			isSentByHub := out.target.Parent != nil && slices.Contains(names, out.target.Parent.Deployment.Cluster)
+			namesIt := func(o *object.Object) bool { return argocd.IsAddressedTo(o, to) }
+			if isSentByHub && !slices.Contains(names, to.Cluster) && slices.ContainsFunc(out.objects, namesIt) {
+				names = append(names, to.Cluster)
+			}
+		}
+		return names, nil
+	})
+	return names
 }
 
 // apisIn returns, sorted, the custom APIs that are defined in a destination. A stand-in counts for all.
 func (x *index) apisIn(destination string) []string {
 	apis, _ := x.apis.Get(destination, func() ([]string, error) {
+		hub := x.hubNames()
+		isThere := func(other string) bool {
+			return other == destination || slices.Contains(hub, other) && slices.Contains(hub, destination)
+		}
 		var apis []string
 		for _, out := range x.outputs {
 			if out.target.Kind != target.Root {
-				if out.target.Deployment.Cluster == destination {
+				if isThere(out.target.Deployment.Cluster) {
 					apis = append(apis, out.apis...)
 				}
 				continue
 			}
 			for _, o := range out.objects {
-				if o.Kind == definitionKind && (destination == "" || !x.deployed[fileOf(o)]) {
+				if o.Kind == definitionKind && (isThere("") || !x.deployed[fileOf(o)]) {
 					apis = append(apis, helm.APIsDefinedBy(o.Root)...)
 				}
 			}

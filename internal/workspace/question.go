@@ -64,8 +64,22 @@ func (r *resolution) destination() scope {
 	return scope{isOne: true, host: r.parent.Deployment.Cluster, byDestination: true}
 }
 
+// findHere looks in the declarer's cluster and then, if that is the hub, under the hub's other names.
 func (r *resolution) findHere(q target.Query) []*object.Object {
-	return r.cluster.index.findIn(r.destination(), q)
+	x := &r.cluster.index
+	here := r.destination()
+	found := x.findIn(here, q)
+	names := x.hubNames()
+	if !slices.Contains(names, here.host) {
+		return found
+	}
+	for _, name := range names {
+		if len(found) == 0 {
+			here.host = name
+			found = x.findIn(here, q)
+		}
+	}
+	return found
 }
 
 // Beside implements target.Cluster.

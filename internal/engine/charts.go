@@ -224,9 +224,8 @@ func (e *evaluation) addChart(rendered *renderedChart, at diag.Pos, origin *obje
 
 // ChartQuestions returns what the kustomization's own charts may ask of a cluster. It pulls those that are not on disk.
 func (f *Folder) ChartQuestions(ctx context.Context, runner *helm.Runner) helm.Questions {
-	// The chart of a generator's configuration is known only once that is built.
-	questions := helm.Questions{Open: len(f.Config.HelmCharts) == 0 && f.Inputs().Charts}
-	for _, c := range f.charts() {
+	var questions helm.Questions
+	for _, c := range append(f.charts(), f.generatorCharts()...) {
 		if len(c.APIVersions) > 0 || helm.CheckEntry(&c.HelmChart) != nil {
 			continue
 		}
@@ -245,4 +244,18 @@ func (f *Folder) ChartQuestions(ctx context.Context, runner *helm.Runner) helm.Q
 		}
 	}
 	return questions
+}
+
+// generatorCharts returns those of the kustomization's `generators`. The build reports any that is wrong.
+func (f *Folder) generatorCharts() []chart {
+	var charts []chart
+	for _, e := range f.Generators {
+		for _, root := range new(Inputs).configurations(f, &e) {
+			var c chart
+			if root.Get("kind").Str() == builtin.ChartKind && config.DecodeLeniently(root, &c) == nil {
+				charts = append(charts, c)
+			}
+		}
+	}
+	return charts
 }

@@ -69,7 +69,9 @@ var (
 	customAPI = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile("[\"`]([a-z0-9-]+(?:\\.[a-z0-9-]+)+/v\\d\\w*(?:/\\w+)?)[\"`]")
 	})
-	literalQuestion = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`APIVersions\.Has\s+"`) })
+	literalQuestion = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`APIVersions\.Has\s+"|\bhas\s+"[^"]*"\s+[$.\w]*APIVersions`)
+	})
 )
 
 // questionsIn returns those of a chart's folder or archive.

@@ -3,6 +3,7 @@ package workspace
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/knit/knit/internal/argocd"
 	"github.com/knit/knit/internal/engine"
@@ -82,6 +83,20 @@ type chartQuestion struct {
 
 func (q *chartQuestion) isStale(x *index) bool {
 	return !q.asked.IsEmpty() && !slices.Equal(q.answer, q.asked.Select(x.apisIn(q.destination)))
+}
+
+// signs returns what the files of an app mention if it prints a definition that is asked for. Where the groups
+// are known, that is the end of its name. mayPrint passes over the first character, as it does that of a kind.
+func (q *chartQuestion) signs() []string {
+	if q.asked.Open {
+		return []string{definitionKind}
+	}
+	var signs []string
+	for _, api := range q.asked.APIs {
+		group, _, _ := strings.Cut(api, "/")
+		signs = append(signs, "*."+group)
+	}
+	return signs
 }
 
 // DefinedAPIs implements helm.Cluster, and keeps the question. It is asked only during the walk.

@@ -106,24 +106,23 @@ func (r *resolution) isStale() bool {
 
 func (c *Cluster) isStale() bool { return slices.ContainsFunc(c.asked, (*resolution).isStale) }
 
-// unanswered returns the kinds of the objects that were asked for by name, and not found, or that are needed all.
+// unanswered returns the kinds of the objects that were asked for by name, and not found, and the signs of what charts ask for.
 func (c *Cluster) unanswered() []string {
 	var kinds []string
 	for _, r := range c.asked {
 		for _, q := range r.questions {
-			if q.forCharts != nil && !q.forCharts.asked.IsEmpty() && !slices.Contains(kinds, definitionKind) {
-				kinds = append(kinds, definitionKind)
-			}
-			if q.Name == "" {
+			if q.forCharts != nil {
+				kinds = append(kinds, q.forCharts.signs()...)
 				continue
 			}
 			isOpen := len(q.answer) == 0 || r.host() != "" && len(c.index.findOn(r.host(), q.Query)) == 0
-			if !q.Mentioned && isOpen && !slices.Contains(kinds, q.Kind) {
+			if q.Name != "" && !q.Mentioned && isOpen {
 				kinds = append(kinds, q.Kind)
 			}
 		}
 	}
-	return kinds
+	slices.Sort(kinds)
+	return slices.Compact(kinds)
 }
 
 // MadeFrom returns the apps that pass a test, or whose own object or anything that they read from the cluster passes

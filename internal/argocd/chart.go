@@ -129,7 +129,8 @@ type renderingKey struct {
 }
 
 // sharingFirst takes the Make of the source that is being added. A whole set is resolved again if one of its charts
-// gets a new answer, and the others need no second run of helm for that. A later call of one Make is a diff's search for random values.
+// gets a new answer, and the others need no second run of helm for that.
+// A later call of one Make is a diff's search for random values.
 func (a *application) sharingFirst(
 	render func(context.Context) ([]*tree.Node, error),
 ) func(context.Context) ([]*tree.Node, error) {

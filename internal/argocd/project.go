@@ -220,12 +220,13 @@ func (a *application) mayGoTo(p *project, namespace string) bool {
 	permitted := false
 	for _, d := range p.Destinations {
 		inNamespace := a.globs.passes(d.Namespace, namespace)
+		onServer := d.Server == "*" || server != "" && a.globs.passes(d.Server, server)
 		switch {
 		case inNamespace && (fits(d.Server, server) || fits(d.Name, name)):
 			permitted = true
 		case denies(d.Name) && !fits(d.Name, name),
 			denies(d.Server) && inNamespace,
-			denies(d.Namespace) && !inNamespace && (d.Server == "*" || server != "" && a.globs.passes(d.Server, server)):
+			denies(d.Namespace) && !inNamespace && onServer:
 			return false
 		}
 	}

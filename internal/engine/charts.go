@@ -133,7 +133,13 @@ type chartOrder struct {
 
 // render runs helm for an entry.
 func (e *evaluation) render(c, source *chart, namespace string) (*renderedChart, error) {
-	order := chartOrder{folder: e.folder, entry: c, source: source, namespace: namespace, capabilities: e.in.capabilities}
+	order := chartOrder{
+		folder:       e.folder,
+		entry:        c,
+		source:       source,
+		namespace:    namespace,
+		capabilities: e.in.capabilities,
+	}
 	request, files, err := order.request()
 	if err != nil {
 		return nil, err

@@ -32,7 +32,7 @@ func (a *app) check() diag.List {
 	)
 	for _, from := range a.spec.PostBuild.SubstituteFrom {
 		q := from.query(namespace)
-		if from.Optional || isMadeInCluster(a.cluster, q) {
+		if from.Optional || a.isMadeInCluster(a.cluster, q) {
 			continue
 		}
 		findings = append(findings, missing(a.cluster, q, from.Name.At, "`substituteFrom`")...)

@@ -55,8 +55,8 @@ func isEncryptedSecret(o *object.Object) bool {
 }
 
 // isMadeInCluster reports whether git has an object from which an operator makes the one that is asked for.
-func isMadeInCluster(cluster target.Cluster, q target.Query) bool {
-	return secretMaker(cluster, q) != nil || isCopiedBySet(cluster, q)
+func (c *controller) isMadeInCluster(cluster target.Cluster, q target.Query) bool {
+	return secretMaker(cluster, q) != nil || c.isCopiedBySet(cluster, q)
 }
 
 // secretMaker returns the object from which an operator makes a Secret, or nil.

@@ -39,6 +39,7 @@ type controller struct {
 	assemblies par.Memo[string, assembly]
 	blocked    par.Memo[kindInCluster, map[*object.Object]bool]
 	variables  par.Memo[*object.Object, *variableSet]
+	made       par.Memo[filledSet, map[target.Query]bool]
 }
 
 func (*controller) Name() string { return "Flux" }

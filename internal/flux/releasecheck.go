@@ -21,7 +21,7 @@ func (r *release) check() diag.List {
 	)
 	for _, from := range r.spec.ValuesFrom {
 		q := from.query(namespace)
-		if !from.Optional && from.hasValidKind() && !isMadeInCluster(r.cluster, q) {
+		if !from.Optional && from.hasValidKind() && !r.isMadeInCluster(r.cluster, q) {
 			findings = append(findings, missing(r.cluster, q, from.Name.At, "`valuesFrom`")...)
 		}
 	}

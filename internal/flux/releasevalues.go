@@ -95,7 +95,7 @@ func (r *release) takeValues(from valuesSource) error {
 	source := find(r.cluster, q)
 	if source == nil {
 		r.target.Premises = append(r.target.Premises, originPremises(r.cluster, q, from.Optional)...)
-		return r.takeAbsentValues(from, isMadeInCluster(r.cluster, q))
+		return r.takeAbsentValues(from, r.isMadeInCluster(r.cluster, q))
 	}
 	r.target.ValuesFrom = append(r.target.ValuesFrom, source)
 	r.noteUnknownValues(source)

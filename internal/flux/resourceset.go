@@ -112,8 +112,8 @@ func textOf(source *tree.Node) (string, error) {
 func expandSet(set *object.Object, inputs []*tree.Node) ([]*tree.Node, error) {
 	steps := stepsOf(set)
 	if len(steps) > 1 && len(templatesOf(steps[0])) > 0 {
-		return nil, diag.Errorf(steps[1].Pos, "a ResourceSet with `steps` has no `resources` or `resourcesTemplate` beside them").
-			WithHelp("move those into a step")
+		const fault = "a ResourceSet with `steps` has no `resources` or `resourcesTemplate` beside them"
+		return nil, diag.Errorf(steps[1].Pos, fault).WithHelp("move those into a step")
 	}
 	renderer := template.NewResourceSetRenderer()
 	var roots []*tree.Node

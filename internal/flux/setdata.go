@@ -61,16 +61,18 @@ func (c *completion) complete(roots []*tree.Node) ([]*tree.Node, error) {
 func (c *completion) addTo(t *target.Target) {
 	t.Consulted = append(t.Consulted, c.consulted...)
 	t.Secrets = append(t.Secrets, c.secrets...)
-	t.Premises = append(c.premises, target.Premise{
+	t.Premises = append(t.Premises, c.premises...)
+	t.Premises = append(t.Premises, target.Premise{
 		Topic:     "copies",
 		Value:     c.spellLeftOut(specOf(t.Object)),
 		IfChanged: "it makes a ConfigMap or a Secret from data that git does not show, and that copy changes",
 	})
 	for _, root := range c.leftOut {
-		kind := root.Get("kind").Str()
-		notice := diag.Noticef(root.Pos, "", "this %s is left out, since git does not show the data that it copies", kind)
+		const message = "this %s is left out, since git does not show the data that it copies"
+		notice := diag.Noticef(root.Pos, "", message, root.Get("kind").Str())
 		t.Notices = append(t.Notices, notice.WithHelp("give the root a stand-in for the original"))
 	}
+	t.Notices = t.Notices.Distinct()
 }
 
 func (c *completion) spellLeftOut(spec *tree.Node) string {
@@ -122,23 +124,41 @@ func (c *completion) withData(root *tree.Node) (*tree.Node, error) {
 }
 
 // isCopiedBySet reports whether a ResourceSet makes a ConfigMap or a Secret that no app prints, and so has left it out.
-func isCopiedBySet(cluster target.Cluster, q target.Query) bool {
-	isAsked := func(root *tree.Node) bool {
-		id := object.IDOf(root)
-		return id.Kind == q.Kind && id.Namespace == q.Namespace && id.Name == q.Name
-	}
+func (c *controller) isCopiedBySet(cluster target.Cluster, q target.Query) bool {
+	asked := target.Query{Kind: q.Kind, Namespace: q.Namespace, Name: q.Name}
+	sets := target.Query{Group: operatorGroup, Kind: "ResourceSet", Mentioned: true}
 	for _, annotation := range [...]string{"copyFrom", "convertKubeConfigFrom"} {
-		sets := target.Query{Group: operatorGroup, Kind: "ResourceSet", Holds: operatorGroup + "/" + annotation, Mentioned: true}
+		sets.Holds = operatorGroup + "/" + annotation
 		for _, set := range cluster.Find(sets) {
-			// A set that fails, or is not rendered, says so itself.
-			inputs, _ := resourceSet{object: set, cluster: cluster, target: &target.Target{}}.inputs()
-			roots, _ := expandSet(set, inputs)
-			if slices.ContainsFunc(roots, isAsked) {
+			if c.madeBy(set, cluster)[asked] {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// A filledSet is a ResourceSet and the settings of its providers.
+type filledSet struct {
+	set       *object.Object
+	providers string
+}
+
+// madeBy returns the kind, the namespace and the name of all that a set makes. If it fails, its own target says so.
+func (c *controller) madeBy(set *object.Object, cluster target.Cluster) map[target.Query]bool {
+	s := resourceSet{object: set, cluster: cluster, target: &target.Target{}}
+	_, _ = s.providers()
+	made, _ := c.made.Get(filledSet{set: set, providers: s.target.Settings}, func() (map[target.Query]bool, error) {
+		inputs, _ := s.inputs()
+		roots, _ := expandSet(set, inputs)
+		made := map[target.Query]bool{}
+		for _, root := range roots {
+			id := object.IDOf(root)
+			made[target.Query{Kind: id.Kind, Namespace: id.Namespace, Name: id.Name}] = true
+		}
+		return made, nil
+	})
+	return made
 }
 
 func isDataKind(kind string) bool { return kind == "ConfigMap" || kind == "Secret" }
@@ -150,7 +170,7 @@ func withDataOf(root, original *tree.Node) *tree.Node {
 	return root.With("type", cmp.Or(root.Get("type"), original.Get("type")))
 }
 
-// withKubeConfig gives a ConfigMap the address and the certificate of a kubeconfig's first cluster, unless it has its own.
+// withKubeConfig gives a ConfigMap what it lacks of the address and the certificate of a kubeconfig's first cluster.
 func (c *completion) withKubeConfig(root, from *tree.Node) (*tree.Node, error) {
 	place, key, _ := strings.Cut(from.Text, ":")
 	secret, err := c.originalAt("Secret", place, from.Pos)

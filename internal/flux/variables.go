@@ -97,7 +97,7 @@ func (a *app) findVariables() (*variables, error) {
 		source := find(a.cluster, q)
 		if source == nil {
 			a.target.Premises = append(a.target.Premises, originPremises(a.cluster, q, from.Optional)...)
-			v.open = v.open || !from.Optional || isMadeInCluster(a.cluster, q)
+			v.open = v.open || !from.Optional || a.isMadeInCluster(a.cluster, q)
 			continue
 		}
 		a.target.Consulted = append(a.target.Consulted, source)

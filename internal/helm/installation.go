@@ -104,7 +104,7 @@ func (in *Installation) read(ctx context.Context, request Request) (Questions, [
 		return Questions{}, nil, err
 	}
 	in.atHand.Store(true)
-	parts := append(dependencies, request.Chart.folder())
+	parts := append([]load.Entry{request.Chart.folder()}, dependencies...)
 	var questions Questions
 	for _, part := range parts {
 		questions = questions.Plus(in.Runner.questionsIn(part))
@@ -131,7 +131,9 @@ func (in *Installation) seek(
 	}
 	provided := make([][]string, len(others))
 	errs := make([]error, len(others))
-	par.EachOn(in.Runner.Parallel(), len(others), func(i int) { provided[i], errs[i] = others[i].provides(ctx, lacking) })
+	par.EachOn(in.Runner.Parallel(), len(others), func(i int) {
+		provided[i], errs[i] = others[i].provides(ctx, lacking)
+	})
 	found := questions.Select(union(provided...))
 	unread := diag.Join(errs...)
 	lacking = slices.DeleteFunc(lacking, func(api string) bool { return slices.Contains(found, api) })
@@ -187,7 +189,7 @@ func differsAtRandom(first, again, other *tree.Node) bool {
 	return true
 }
 
-// provides returns the APIs that the chart defines, or none if its text has no definition in the group of any that is wanted.
+// provides returns the APIs that the chart defines. It is rendered only if its text has a group that is wanted.
 func (in *Installation) provides(ctx context.Context, wanted []string) ([]string, error) {
 	request, err := in.Request(ctx)
 	if err != nil {

@@ -109,7 +109,9 @@ func groupOf(api string) string {
 func (r *Runner) groupsIn(chart load.Entry) []string {
 	groups, _ := r.groups.Get(placeOf(chart), func() ([]string, error) {
 		var groups []string
-		isManifest := func(name string) bool { return slices.Contains([]string{".yaml", ".yml", ".tpl"}, path.Ext(name)) }
+		isManifest := func(name string) bool {
+			return slices.Contains([]string{".yaml", ".yml", ".tpl"}, path.Ext(name))
+		}
 		eachFile(chart, isManifest, func(text []byte) {
 			if !bytes.Contains(text, []byte(definitionKind)) {
 				return
@@ -128,7 +130,8 @@ func (r *Runner) groupsIn(chart load.Entry) []string {
 // placeOf returns what identifies a folder or an archive. Its files do not change in a run.
 func placeOf(chart load.Entry) load.Dir { return load.Dir{Volume: chart.Volume, Path: chart.Path} }
 
-// eachFile visits the text of the files that pass a test, in packed subcharts too. What cannot be read is left for helm to report.
+// eachFile visits the text of the files that pass a test, in packed subcharts too.
+// What cannot be read is left for helm to report.
 func eachFile(chart load.Entry, test func(name string) bool, visit func(text []byte)) {
 	_ = chart.Walk(diag.Pos{}, func(name string, e load.Entry, err error) error {
 		isPacked := filepath.Ext(e.Path) == ".tgz"

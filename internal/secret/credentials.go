@@ -70,7 +70,7 @@ func (f *Finder) markCredentials(n *tree.Node, m mark) {
 	}
 }
 
-// credentialsIn returns a mark for those in a string. Among settings or a chart's values it may be a whole file of them.
+// credentialsIn returns a mark for those in a string. Among settings or a chart's values it may be a whole file.
 // It goes by the text, since that is often a template, which does not parse.
 func credentialsIn(text string, p place) mark {
 	if p == inDefinition {
@@ -131,7 +131,8 @@ func assignedIn(text string) (found []password) {
 		case value[0] == '|' || value[0] == '>':
 			column := a.start - strings.LastIndexByte(text[:a.start], '\n') - 1
 			block := blockBelow(text[end:], column)
-			found = append(found, password{text: cmp.Or(strings.TrimSpace(block), value), phrase: text[a.start:end] + block})
+			value = cmp.Or(strings.TrimSpace(block), value)
+			found = append(found, password{text: value, phrase: text[a.start:end] + block})
 		case value != "{}" && value != "[]":
 			found = append(found, password{text: value, phrase: text[a.start:end]})
 		}

@@ -114,7 +114,8 @@ func (x *index) forget() {
 }
 
 // hubNames returns the destinations that are the root's own cluster. Argo CD may know that by a name or an address like
-// any other. It shows where the hub sends apps to a destination that they name too: a spoke would call itself in-cluster.
+// any other. It shows where the hub sends apps to a destination that they name too:
+// a spoke would call itself in-cluster.
 func (x *index) hubNames() []string {
 	names, _ := x.hub.Get(func() ([]string, error) {
 		names := []string{""}

@@ -106,7 +106,8 @@ func (r *resolution) isStale() bool {
 
 func (c *Cluster) isStale() bool { return slices.ContainsFunc(c.asked, (*resolution).isStale) }
 
-// unanswered returns the kinds of the objects that were asked for by name, and not found, and the signs of what charts ask for.
+// unanswered returns the kinds of the objects that were asked for by name, and not found,
+// and the signs of what charts ask for.
 func (c *Cluster) unanswered() []string {
 	var kinds []string
 	for _, r := range c.asked {

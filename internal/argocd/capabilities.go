@@ -1,6 +1,7 @@
 package argocd
 
-// An app's charts see the custom APIs of its destination (helm/installation.go).
+// An app's charts see the custom APIs of its destination (helm/installation.go). Argo CD renders a chart
+// before it applies any of it, so a chart source is not told of the definitions that the same chart brings.
 
 import (
 	"context"
@@ -51,7 +52,7 @@ func (a *application) askLater(own []string, ask func(cluster ChartCluster) []st
 
 // answerKustomization gives the charts of a kustomization the APIs that they ask for.
 func (a *application) answerKustomization(cluster ChartCluster, k *target.Kustomization) []string {
-	defined := cluster.DefinedAPIs(a.target.Deployment.Cluster, cluster.QuestionsOf(a.target, k))
+	defined := cluster.DefinedAPIs(a.target.Deployment.Cluster, cluster.QuestionsOf(a.target, k), "")
 	k.Capabilities.APIVersions = slices.Concat(k.Capabilities.APIVersions, defined)
 	return defined
 }
@@ -67,7 +68,8 @@ func (a *application) answerChart(cluster ChartCluster, r *release) []string {
 		Runner:      a.env.Helm,
 		Cluster:     cluster,
 		Destination: destination,
-		Defined:     cluster.DefinedAPIs(destination, a.env.Helm.QuestionsOf(chart)),
+		Except:      chart.String(),
+		Defined:     cluster.DefinedAPIs(destination, a.env.Helm.QuestionsOf(chart), chart.String()),
 		Request:     func(context.Context) (helm.Request, error) { return a.requestFor(r, chart, nil) },
 	}
 	if chart.LacksDependencies() {

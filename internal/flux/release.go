@@ -149,7 +149,7 @@ func (r *release) askForAPIs() {
 		Runner:      r.env.Helm,
 		Cluster:     cluster,
 		Destination: destination,
-		Defined:     cluster.DefinedAPIs(destination, questions),
+		Defined:     cluster.DefinedAPIs(destination, questions, ""),
 		Request: func(ctx context.Context) (helm.Request, error) {
 			request, err := r.request(ctx, r.target.Values)
 			_, skipped := r.skipsCRDs()

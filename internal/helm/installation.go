@@ -26,7 +26,8 @@ const definitionKind = "CustomResourceDefinition"
 // A Cluster is what a root deploys, by the destinations of its targets.
 type Cluster interface {
 	// DefinedAPIs returns, sorted, those that apps define in a destination and that some charts may ask for.
-	DefinedAPIs(destination string, questions Questions) []string
+	// What the chart called except prints does not count, unless that is empty.
+	DefinedAPIs(destination string, questions Questions, except string) []string
 	// Enlist adds a chart whose output is not among those of apps. Installations returns such charts.
 	Enlist(destination string, chart *Installation)
 	Installations(destination string) []*Installation
@@ -61,6 +62,8 @@ type Installation struct {
 	Runner      *Runner
 	Cluster     Cluster
 	Destination string
+	// Except is the chart's own name, if it is not to see what it defines itself.
+	Except string
 	// Defined are the Cluster's DefinedAPIs.
 	Defined []string
 	// Request returns what the controller applies. It pulls the chart if need be.
@@ -121,7 +124,9 @@ func (in *Installation) seek(
 		// OpenShift's own are what many charts tell it by, and no chart brings them.
 		return slices.Contains(request.APIVersions, api) || strings.HasSuffix(groupOf(api), ".openshift.io")
 	})
-	others := in.Cluster.Installations(in.Destination)
+	others := slices.DeleteFunc(in.Cluster.Installations(in.Destination), func(other *Installation) bool {
+		return in.Except != "" && other.Except == in.Except
+	})
 	if len(lacking) == 0 || len(others) == 0 {
 		return nil, nil
 	}

@@ -14,6 +14,9 @@ import (
 // sourceMark starts each document that helm prints, and is followed by the path of its template.
 const sourceMark = "---\n# Source: "
 
+// renderedSuffix follows the path of a template, in the positions of what it printed.
+const renderedSuffix = " (rendered)"
+
 // A document is what one template printed, or a part of that.
 type document struct {
 	template string // from the chart's folder
@@ -42,13 +45,18 @@ func splitOutput(out []byte) []document {
 func readRendered(out []byte, chart string) ([]*tree.Node, error) {
 	var all []*tree.Node
 	for _, d := range splitOutput(out) {
-		docs, err := plugin.ParseOutput(filepath.Join(chart, d.template)+" (rendered)", d.text)
+		docs, err := plugin.ParseOutput(filepath.Join(chart, d.template)+renderedSuffix, d.text)
 		if err != nil {
 			return nil, err
 		}
 		all = append(all, docs...)
 	}
 	return object.Read(all)
+}
+
+// IsRenderedFile reports whether the path of a position is in what Render returned for the chart of some name.
+func IsRenderedFile(path, chart string) bool {
+	return strings.HasSuffix(path, renderedSuffix) && strings.HasPrefix(path, chart+string(filepath.Separator))
 }
 
 // showFailed passes on the broken YAML that --debug makes helm print, less any Secret.

@@ -77,12 +77,17 @@ var _ argocd.ChartCluster = (*resolution)(nil)
 type chartQuestion struct {
 	destination string
 	asked       helm.Questions
+	except      string
 	answer      []string
 	installed   *helm.Installation
 }
 
 func (q *chartQuestion) isStale(x *index) bool {
-	return !q.asked.IsEmpty() && !slices.Equal(q.answer, q.asked.Select(x.apisIn(q.destination)))
+	return !q.asked.IsEmpty() && !slices.Equal(q.answer, q.answerFrom(x))
+}
+
+func (q *chartQuestion) answerFrom(x *index) []string {
+	return q.asked.Select(x.apisIn(apiScope{destination: q.destination, except: q.except}))
 }
 
 // signs returns what the files of an app mention if it prints a definition that is asked for. Where the groups
@@ -100,12 +105,12 @@ func (q *chartQuestion) signs() []string {
 }
 
 // DefinedAPIs implements helm.Cluster, and keeps the question. It is asked only during the walk.
-func (r *resolution) DefinedAPIs(destination string, asked helm.Questions) []string {
+func (r *resolution) DefinedAPIs(destination string, asked helm.Questions, except string) []string {
 	if asked.IsEmpty() {
 		return nil
 	}
-	q := &chartQuestion{destination: cmp.Or(destination, r.host()), asked: asked}
-	q.answer = asked.Select(r.cluster.index.apisIn(q.destination))
+	q := &chartQuestion{destination: cmp.Or(destination, r.host()), asked: asked, except: except}
+	q.answer = q.answerFrom(&r.cluster.index)
 	r.keep(question{forCharts: q})
 	return q.answer
 }

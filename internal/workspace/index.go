@@ -20,7 +20,7 @@ type index struct {
 	// deployed has the files of the root that one of its own apps reads.
 	deployed map[string]bool
 	tables   par.Memo[tableKey, *table]
-	apis     par.Memo[string, []string] // by destination
+	apis     par.Memo[apiScope, []string]
 	hub      par.Lazy[[]string]
 	// isApp tells the objects that declare apps. hasSpokes is set once any output goes to another cluster.
 	isApp     func(*object.Object) bool
@@ -34,9 +34,9 @@ type index struct {
 type output struct {
 	target  *target.Target
 	objects []*object.Object
-	// apis are those that its objects define, in this pass or an earlier one. A chart
-	// may print a definition only where the cluster lacks it, and the passes must still settle.
-	apis []string
+	// definitions are its CRDs, of this pass or an earlier one. A chart
+	// may print one only where the cluster lacks it, and the passes must still settle.
+	definitions []*object.Object
 }
 
 // host returns the spoke that Flux sends the objects to, or "".
@@ -88,7 +88,7 @@ func (x *index) put(out *output) {
 	x.hasSpokes = x.hasSpokes || out.host() != ""
 	for _, o := range out.objects {
 		if o.Kind == definitionKind {
-			out.apis = append(out.apis, helm.APIsDefinedBy(o.Root)...)
+			out.definitions = append(out.definitions, o)
 		}
 	}
 	switch old := x.byID[out.target.ID]; {
@@ -97,7 +97,7 @@ func (x *index) put(out *output) {
 		x.outputs = append(x.outputs, out)
 	case old.target != out.target:
 		if out.target.Declarer == old.target.Declarer {
-			out.apis = append(out.apis, old.apis...)
+			out.definitions = append(out.definitions, old.definitions...)
 		}
 		*old = *out
 	default:
@@ -132,23 +132,21 @@ func (x *index) hubNames() []string {
 	return names
 }
 
-// apisIn returns, sorted, the custom APIs that are defined in a destination. A stand-in counts for all.
-func (x *index) apisIn(destination string) []string {
-	apis, _ := x.apis.Get(destination, func() ([]string, error) {
+// An apiScope is the definitions that go to a destination, but for those of a chart, if one is named.
+type apiScope struct{ destination, except string }
+
+// apisIn returns, sorted, the custom APIs of a scope. A stand-in counts for every destination.
+func (x *index) apisIn(in apiScope) []string {
+	apis, _ := x.apis.Get(in, func() ([]string, error) {
 		hub := x.hubNames()
-		isThere := func(other string) bool {
-			return other == destination || slices.Contains(hub, other) && slices.Contains(hub, destination)
-		}
 		var apis []string
 		for _, out := range x.outputs {
-			if out.target.Kind != target.Root {
-				if isThere(out.target.Deployment.Cluster) {
-					apis = append(apis, out.apis...)
-				}
-				continue
-			}
-			for _, o := range out.objects {
-				if o.Kind == definitionKind && (isThere("") || !x.deployed[fileOf(o)]) {
+			to := out.target.Deployment.Cluster
+			isThere := to == in.destination || slices.Contains(hub, to) && slices.Contains(hub, in.destination)
+			for _, o := range out.definitions {
+				isStandIn := out.target.Kind == target.Root && !x.deployed[fileOf(o)]
+				isExcepted := in.except != "" && helm.IsRenderedFile(fileOf(o), in.except)
+				if (isThere || isStandIn) && !isExcepted {
 					apis = append(apis, helm.APIsDefinedBy(o.Root)...)
 				}
 			}

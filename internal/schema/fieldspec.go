@@ -9,7 +9,6 @@ import (
 
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/fieldpath"
-	"github.com/knit/knit/internal/par"
 	"github.com/knit/knit/internal/tree"
 )
 
@@ -44,6 +43,9 @@ type FieldSpec struct {
 	Path   string // keys joined by `/`; `\/` is a slash, and `[]` ends the key of a list
 	Create bool
 	At     diag.Pos // nowhere for a default
+
+	// split is set for the defaults of a step, which each layer asks for.
+	split *[]Segment
 }
 
 // A Table is the field specs of one step.
@@ -61,16 +63,12 @@ type Field struct {
 	Segments []Segment
 }
 
-// builtinPaths has the segments of each built-in path that has been used. Each step of each layer asks for them.
-var builtinPaths par.Memo[string, []Segment]
-
 // Compile splits the path. The caller must not change the segments.
 func (f FieldSpec) Compile() Field {
-	if f.At.File != nil {
-		return Field{FieldSpec: f, Segments: splitPath(f.Path)}
+	if f.split != nil {
+		return Field{FieldSpec: f, Segments: *f.split}
 	}
-	segments, _ := builtinPaths.Get(f.Path, func() ([]Segment, error) { return splitPath(f.Path), nil })
-	return Field{FieldSpec: f, Segments: segments}
+	return Field{FieldSpec: f, Segments: splitPath(f.Path)}
 }
 
 func splitPath(path string) []Segment {
@@ -84,7 +82,8 @@ func splitPath(path string) []Segment {
 
 // For returns the fields of an object of type t. Each path comes once, however many rows give it.
 func (table Table) For(t GVK) []Field {
-	var fields []Field
+	var room [16]Field
+	fields := room[:0]
 	for _, row := range table {
 		if !row.Matches(t) {
 			continue
@@ -99,7 +98,7 @@ func (table Table) For(t GVK) []Field {
 			fields[i].Create = true
 		}
 	}
-	return fields
+	return append([]Field(nil), fields...)
 }
 
 // A Finder is For with a memory, for one goroutine's pass over many objects.

@@ -75,7 +75,7 @@ func defaultsFrom(text string) func() Table {
 	return sync.OnceValue(func() (table Table) {
 		for c := range rows(text) {
 			gvk := GVK{Group: c[0], Version: c[1], Kind: c[2]}
-			table = append(table, FieldSpec{GVK: gvk, Path: c[3], Create: c[4] == "true"})
+			table = append(table, FieldSpec{GVK: gvk, Path: c[3], Create: c[4] == "true", split: new(splitPath(c[3]))})
 		}
 		return slices.Clip(table)
 	})

@@ -80,10 +80,11 @@ func (f *Finder) ScrubDiagnostic(d *diag.Diagnostic) *diag.Diagnostic {
 // hasCredentialOn reports whether a message would quote a line with a password that is not in a Secret.
 func (f *Finder) hasCredentialOn(at diag.Pos) bool {
 	// The text alone spares most messages a reading of all the objects.
-	line := at.Excerpt()
-	if at.Hidden() || !strings.Contains(line, "value") && !credentialsIn(line, settings).isSet() {
+	mayHaveOne := func(line string) bool { return strings.Contains(line, "value") || credentialsIn(line, settings).isSet() }
+	if at.File == nil || !mayHaveOne(at.File.Line(int(at.Line))) || at.Hidden() {
 		return false
 	}
+	line := at.Excerpt()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, o := range f.objects {

@@ -36,7 +36,7 @@ func (a *application) checkValues() (findings diag.List) {
 		_, err := a.env.Files.Documents(file, a.object.Pos())
 		for _, d := range diag.All(err) {
 			finding := *d
-			finding.Rule = "build-failed"
+			finding.Rule = target.RuleBuildFailed
 			findings = append(findings, &finding)
 		}
 	}
@@ -50,7 +50,8 @@ func (a *application) checkSpec() (findings diag.List) {
 		return nil // That has failed the build.
 	}
 	refuse := func(at diag.Pos, flaw, help string) {
-		finding := diag.Warnf(at, "invalid-object", "Application/%s %s, so Argo CD syncs nothing", a.object.Name, flaw)
+		finding := diag.Warnf(at, target.RuleInvalidObject,
+			"Application/%s %s, so Argo CD syncs nothing", a.object.Name, flaw)
 		findings = append(findings, finding.WithHelp("%s", help))
 	}
 	// A set's controller writes an empty project, which means the default one.

@@ -16,8 +16,6 @@ const (
 	RuleMissingDecryption = "missing-decryption"
 	RuleSubstitutedType   = "substituted-type"
 	RuleUndefinedVariable = "undefined-variable"
-
-	ruleDanglingReference = "dangling-reference"
 )
 
 // check returns the mistakes in the app's own object.
@@ -92,7 +90,7 @@ func missing(cluster target.Cluster, q target.Query, at diag.Pos, field string) 
 	if q.Name == "" || strings.Contains(q.Name+q.Namespace, "${") || find(cluster, q) != nil {
 		return nil
 	}
-	d := diag.Warnf(at, ruleDanglingReference, "%s names the %s %s, which the namespace %s does not have",
+	d := diag.Warnf(at, target.RuleDanglingReference, "%s names the %s %s, which the namespace %s does not have",
 		field, q.Kind, at.Quote(q.Name), q.Namespace)
 	d.Help = nearMiss(cluster, q)
 	if d.Help != "" {

@@ -105,11 +105,11 @@ func (f rootFinder) useOf(dir string, apps []*tree.Node) folderUse {
 		// The source may start at the top, or at this very folder.
 		name := confine(app.Get("spec", "path").Str())
 		path := filepath.Join(f.top.Path, filepath.FromSlash(name))
-		if path != dir && (load.Within(dir, path) || name != "." && hasFolder(f.at(dir), name)) {
+		if path != dir && (load.Within(dir, path) || name != "." && f.at(dir).HasFolder(name)) {
 			return fileByFile
 		}
 	}
-	if hasFolder(f.at(dir), homeNamespace) {
+	if f.at(dir).HasFolder(homeNamespace) {
 		return scannedByFlux
 	}
 	if dir == f.top.Path {
@@ -155,7 +155,7 @@ func (f rootFinder) census(dir string) (found census) {
 		path := filepath.Join(dir, resource.Text)
 		roots, isManifest := f.objectsIn(path)
 		if !isManifest {
-			if !hasFolder(f.at(dir), resource.Text) {
+			if !f.at(dir).HasFolder(resource.Text) {
 				found.strays++
 			}
 			continue

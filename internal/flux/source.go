@@ -166,20 +166,14 @@ func (c *controller) folderWith(path string) (load.Dir, bool) {
 	}
 	top := c.env.Repos.Top()
 	inGit := c.env.Repos.Fetched(top, true)
-	if hasFolder(inGit, path) {
+	if inGit.HasFolder(path) {
 		return top, true
 	}
-	var fitting []load.Dir
-	for _, name := range inGit.Names() {
-		below, err := inGit.Lookup(name)
-		if err == nil && len(below.Links) == 0 && below.Mode.IsDir() && hasFolder(below.Dir(), path) {
-			fitting = append(fitting, load.Dir{Volume: top.Volume, Path: below.Path})
-		}
-	}
-	if len(fitting) != 1 {
+	holder := inGit.SoleHolder(path)
+	if holder == "" {
 		return load.Dir{}, false
 	}
-	return fitting[0], true
+	return load.Dir{Volume: top.Volume, Path: load.Join(top.Path, holder)}, true
 }
 
 // upToPlaceholder returns the folder of the checkout that a path names, as far as that is known.

@@ -14,10 +14,7 @@ import (
 	"github.com/knit/knit/internal/tree"
 )
 
-const (
-	ruleInvalidObject = "invalid-object"
-	ruleUnknownKind   = "unknown-kind"
-)
+const ruleUnknownKind = "unknown-kind"
 
 // checkAccepted reports a required field that an app or a release lacks, and a time that is no duration.
 func checkAccepted(t *target.Target, cluster target.Cluster, required ...string) diag.List {
@@ -44,7 +41,7 @@ func refusals(o *object.Object, required []string) diag.List {
 	var findings diag.List
 	for _, field := range required {
 		if spec.Get(field).IsNil() && diag.Misspelt(field, spec.Keys()) == "" {
-			d := diag.Warnf(o.Root.Get("kind").Pos, ruleInvalidObject, "this %s needs `spec.%s`", o.Kind, field).
+			d := diag.Warnf(o.Root.Get("kind").Pos, target.RuleInvalidObject, "this %s needs `spec.%s`", o.Kind, field).
 				WithHelp("add it; Flux has no default, and the API server refuses the object")
 			findings = append(findings, d)
 		}
@@ -55,7 +52,7 @@ func refusals(o *object.Object, required []string) diag.List {
 			continue
 		}
 		if _, err := time.ParseDuration(n.Text); err != nil {
-			d := diag.Warnf(n.Pos, ruleInvalidObject, "`%s` is not a duration", field).
+			d := diag.Warnf(n.Pos, target.RuleInvalidObject, "`%s` is not a duration", field).
 				WithHelp("write one such as 90s, 10m or 1h30m; there is no unit for days")
 			findings = append(findings, d)
 		}

@@ -3,7 +3,6 @@ package flux
 import (
 	"cmp"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -111,9 +110,4 @@ func confine(name string) string { return cmp.Or(path.Clean("/" + name)[1:], "."
 func isWithin(folder, name string) bool {
 	rest, ok := strings.CutPrefix(name, folder)
 	return folder == "." || ok && (rest == "" || rest[0] == '/')
-}
-
-func hasFolder(dir load.Dir, name string) bool {
-	found, err := dir.Lookup(filepath.FromSlash(name))
-	return err == nil && found.Mode.IsDir()
 }

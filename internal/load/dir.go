@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -110,6 +111,24 @@ func (d Dir) Names() []string {
 		names[i] = e.Name()
 	}
 	return names
+}
+
+// HasFolder reports whether a path leads to a folder.
+func (d Dir) HasFolder(path string) bool {
+	found, err := d.Lookup(path)
+	return err == nil && found.Mode.IsDir()
+}
+
+// SoleHolder returns the name of the one folder in d from which a path leads to a folder, or "". A link is none.
+func (d Dir) SoleHolder(path string) string {
+	holders := slices.DeleteFunc(d.Names(), func(name string) bool {
+		below, err := d.Lookup(name)
+		return err != nil || len(below.Links) > 0 || !below.Mode.IsDir() || !below.Dir().HasFolder(path)
+	})
+	if len(holders) != 1 {
+		return ""
+	}
+	return holders[0]
 }
 
 // Admit returns an error unless a kustomization in d may read the entry as a

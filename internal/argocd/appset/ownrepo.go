@@ -9,9 +9,7 @@ package appset
 
 import (
 	"path"
-	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -64,20 +62,15 @@ func (r *run) repositoryFacts() *tree.Node {
 
 // prefixOf returns "" if a folder is at the top or, if it may be below that, "NAME/" for the one folder that has it.
 func prefixOf(top load.Dir, folder string, mayBeBelow bool) (prefix string, found bool) {
-	isFolder := func(name string) bool {
-		entry, err := top.Lookup(filepath.FromSlash(name))
-		return err == nil && entry.Mode.IsDir()
-	}
 	if folder == "" || folder == "." || folder == ".." {
 		return "", false
 	}
-	if isAtTop := isFolder(folder); isAtTop || !mayBeBelow {
+	if isAtTop := top.HasFolder(folder); isAtTop || !mayBeBelow {
 		return "", isAtTop
 	}
-	lacksIt := func(name string) bool { return !isFolder(name + "/" + folder) }
-	holders := slices.DeleteFunc(slices.Clone(top.Names()), lacksIt)
-	if len(holders) != 1 {
+	holder := top.SoleHolder(folder)
+	if holder == "" {
 		return "", false
 	}
-	return holders[0] + "/", true
+	return holder + "/", true
 }

@@ -10,7 +10,7 @@
 // A Session caches three things, and each is valid for this reason:
 //
 //   - A Folder and a parsed file depend only on bytes, which are taken not to
-//     change during a session. store.go and cache.go say what sessions share.
+//     change during a session, but see rewritten.go. store.go and cache.go say what sessions share.
 //   - A layer depends on its folder and on what it inherits, all of which is in
 //     its key. It must never look at its includer in any other way.
 //   - Plugins can print anything, so no layer that may run one is cached.
@@ -120,13 +120,22 @@ func (f *Folder) Build() (*Result, error) {
 }
 
 func (f *Folder) buildIn(order Order, capabilities target.Capabilities, log io.Writer) (*Result, error) {
-	p, err := f.session.newPlan(f, order)
-	if err != nil {
-		return nil, err
+	for attempt := 1; ; attempt++ {
+		p, err := f.session.newPlan(f, order)
+		if err != nil {
+			return nil, err
+		}
+		top, err := p.layer(f, inherited{origin: rootOrigin(f), capabilities: capabilities, log: log})
+		outdated := p.outdatedInput(err, log)
+		switch {
+		case outdated != "" && attempt < maxAttempts:
+			f = f.again()
+		case err != nil:
+			return nil, err
+		case outdated != "":
+			return nil, neverSettles(f, outdated)
+		default:
+			return p.finish(f, top)
+		}
 	}
-	top, err := p.layer(f, inherited{origin: rootOrigin(f), capabilities: capabilities, log: log})
-	if err != nil {
-		return nil, err
-	}
-	return p.finish(f, top)
 }

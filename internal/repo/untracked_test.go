@@ -46,9 +46,10 @@ func TestOthersAreWhatGitFindsInTheWholeTree(t *testing.T) {
 	names := rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{"a", "a.b", "b", "*", ":x"}), 1, 3),
 		func(parts []string) string { return strings.Join(parts, "/") })
 	patterns := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b/", "/a", "*.b", "!a/b", "a/*", "!b", "?"}), 0, 3)
-	scratch := must(filepath.EvalSymlinks(t.TempDir()))
+	top := filepath.Join(must(filepath.EvalSymlinks(t.TempDir())), "top")
 	testkit.Check(t, func(t *rapid.T) {
-		top := must(os.MkdirTemp(scratch, ""))
+		must(0, os.RemoveAll(top))
+		must(0, os.Mkdir(top, 0o755))
 		runGit(top, "init", "-q", "--template=")
 		for _, name := range rapid.SliceOfN(names, 1, 5).Draw(t, "tracked") {
 			putFile(top, name, "")

@@ -80,8 +80,11 @@ func (f *Finder) ScrubDiagnostic(d *diag.Diagnostic) *diag.Diagnostic {
 // hasCredentialOn reports whether a message would quote a line with a password that is not in a Secret.
 func (f *Finder) hasCredentialOn(at diag.Pos) bool {
 	// The text alone spares most messages a reading of all the objects.
-	mayHaveOne := func(line string) bool { return strings.Contains(line, "value") || credentialsIn(line, settings).isSet() }
-	if at.File == nil || !mayHaveOne(at.File.Line(int(at.Line))) || at.Hidden() {
+	if at.File == nil {
+		return false
+	}
+	whole := at.File.Line(int(at.Line))
+	if !strings.Contains(whole, "value") && !credentialsIn(whole, settings).isSet() || at.Hidden() {
 		return false
 	}
 	line := at.Excerpt()

@@ -15,7 +15,8 @@ import (
 // It speaks English, so that its failures can be told apart.
 func Git(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	cmd := Command(ctx, "git", append([]string{"-C", dir}, args...)...)
-	cmd.Env = append(slices.DeleteFunc(os.Environ(), namesRepository), "LANGUAGE=en")
+	misleads := func(setting string) bool { return namesRepository(setting) || changesPathspecs(setting) }
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), misleads), "LANGUAGE=en")
 	return cmd
 }
 
@@ -29,6 +30,12 @@ func namesRepository(setting string) bool {
 		return true
 	}
 	return false
+}
+
+// changesPathspecs reports whether an environment setting makes git read the names that it is given in another way.
+func changesPathspecs(setting string) bool {
+	name, _, _ := strings.Cut(setting, "=")
+	return strings.HasPrefix(name, "GIT_") && strings.HasSuffix(name, "_PATHSPECS")
 }
 
 // RunGit returns what a git command prints. Its error is a [*GitError].

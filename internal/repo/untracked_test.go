@@ -71,3 +71,15 @@ func TestOthersAreWhatGitFindsInTheWholeTree(t *testing.T) {
 		}
 	})
 }
+
+func TestTheEnvironmentDoesNotChangeWhatANameMeans(t *testing.T) {
+	testkit.Need(t, "git")
+	t.Setenv("GIT_ICASE_PATHSPECS", "1")
+	top := must(filepath.EvalSymlinks(t.TempDir()))
+	runGit(top, "init", "-q")
+	putFile(top, ".gitignore", "a")
+	putFile(top, "a", "")
+	if got := Open(t.Context(), must(load.Disk(top))).Ignored(top); !slices.Equal(got, []string{filepath.Join(top, "a")}) {
+		t.Errorf("got %q", got)
+	}
+}

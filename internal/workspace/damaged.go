@@ -7,12 +7,14 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/target"
+	"github.com/knit/knit/internal/tree"
 	"github.com/knit/knit/internal/yaml"
 )
 
-// damagedRoots returns the files that were roots before a change, that still have text other than comments,
-// and that no longer declare an app. earlier returns Snapshot.earlier.
+// damagedRoots returns the changed files that declare no app, and have text other than comments,
+// if they were roots before or have a slip in an app's kind. earlier returns Snapshot.earlier.
 func (s *Snapshot) damagedRoots(settings *Settings, followed []*candidate, earlier func() *Snapshot) []*candidate {
 	changes := s.revisions
 	if changes == nil && earlier() != nil {
@@ -30,19 +32,25 @@ func (s *Snapshot) damagedRoots(settings *Settings, followed []*candidate, earli
 		if s.declaresApp(path) && !s.hasOnlyBlanks(path) || s.excludes(settings, path) {
 			continue
 		}
+		docs, parses := s.documentsAt(path)
 		before := earlier()
-		if before == nil || !before.declaresApp(path) || !before.hasRoot(s.Show(path)+":") {
+		wasRoot := before != nil && before.declaresApp(path) && before.hasRoot(s.Show(path)+":")
+		if !wasRoot && (s.isAside(path) || !slices.ContainsFunc(docs, s.isMisspeltApp)) {
 			continue
 		}
 		isInRoot := func(c *candidate) bool {
 			return c.cluster != nil && slices.Contains(s.Files(c.cluster.Root), path)
 		}
-		docs, parses := s.documentsAt(path)
 		if (!parses || len(docs) > 0) && !slices.ContainsFunc(followed, isInRoot) {
 			damaged = append(damaged, &candidate{path: path, files: []string{path}})
 		}
 	}
 	return damaged
+}
+
+func (s *Snapshot) isMisspeltApp(root *tree.Node) bool {
+	meant := diag.Misspelt(root.Get("kind").Str(), []string{"Application", "ApplicationSet", "Kustomization"})
+	return meant != "" && !s.isApp(root) && s.isApp(root.With("kind", tree.NewString(meant, root.Pos)))
 }
 
 // OtherCopy returns the file by which an app of a root deploys another cluster's copy of itself, or "".

@@ -28,11 +28,12 @@ func (c *Cluster) IsAppliedWith(other *Cluster) bool {
 	ownWords := wordsOnlyIn(own, others)
 	otherWords := wordsOnlyIn(others, own)
 	differInStage := slices.ContainsFunc(slices.Concat(ownWords, otherWords), namesStage)
-	isNamed := c.isNamedAfterApp() || other.isNamedAfterApp()
+	hasOwnFolder := c.isInFolderOfApp() || other.isInFolderOfApp()
 	if filepath.Dir(own) != filepath.Dir(others) {
 		// Each app may have a folder to itself, as in apps/web/application.yaml.
 		areCousins := filepath.Dir(filepath.Dir(own)) == filepath.Dir(filepath.Dir(others))
-		return areCousins && isNamed && !differInStage && !c.s.isAside(own) && c.sharedApps(other) <= 1
+		mayBeClusters := differInStage || c.s.clusterFolderOf(own) != ""
+		return areCousins && hasOwnFolder && !mayBeClusters && !c.s.isAside(own) && c.sharedApps(other) <= 1
 	}
 	shared := c.sharedApps(other)
 	if differInStage {
@@ -41,6 +42,7 @@ func (c *Cluster) IsAppliedWith(other *Cluster) bool {
 	}
 	// A cluster's name may be any word, which then chooses the folder too.
 	areAlike := 2*shared >= min(len(c.Targets), len(other.Targets))-1
+	isNamed := hasOwnFolder || c.isNamedAfterApp() || other.isNamedAfterApp()
 	isCopy := isNamed && !c.hasAppsOfApps()
 	return !areAlike || isCopy || !c.hasPathWith(ownWords) || !other.hasPathWith(otherWords)
 }
@@ -65,14 +67,20 @@ func (c *Cluster) hasAppsOfApps() bool {
 	})
 }
 
-// isNamedAfterApp reports whether the root's file, or its folder, has the name of an app in it.
+// isNamedAfterApp reports whether the root's file has the name of an app in it.
 func (c *Cluster) isNamedAfterApp() bool {
 	path := c.rootPath()
-	file := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
-	names := []string{diag.Bare(file), diag.Bare(filepath.Base(filepath.Dir(path)))}
+	name := diag.Bare(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
+	return c.hasAppNamed(name) || c.hasAppNamed(strings.TrimSuffix(name, "app"))
+}
+
+func (c *Cluster) isInFolderOfApp() bool {
+	return c.hasAppNamed(diag.Bare(filepath.Base(filepath.Dir(c.rootPath()))))
+}
+
+func (c *Cluster) hasAppNamed(bare string) bool {
 	return slices.ContainsFunc(c.Targets[1:], func(t *target.Target) bool {
-		name := diag.Bare(t.Declarer.Name)
-		return t.Parent == c.Root && (slices.Contains(names, name) || names[0] == name+"app")
+		return t.Parent == c.Root && diag.Bare(t.Declarer.Name) == bare
 	})
 }
 

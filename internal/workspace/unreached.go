@@ -34,7 +34,9 @@ func (c *Change) Unreached(unread []string) []string {
 		}
 		// What `build -o` has written is shown by the targets that it is a copy of.
 		isCopy := side.isOutput(path, records) && slices.ContainsFunc(c.Pairs, func(p *Pair) bool { return p.Affected })
-		return !c.IsStray(path) || isCopy || pinned[filepath.Dir(path)] || side.isTurnedOff(path) || c.hasSameData(path)
+		isSample := side.isAside(path) && side.chartOf(path) != side.top
+		isIdle := isSample || pinned[filepath.Dir(path)] || side.isTurnedOff(path)
+		return !c.IsStray(path) || isCopy || isIdle || c.hasSameData(path)
 	})
 }
 
@@ -102,7 +104,8 @@ func (s *Snapshot) isDeployable(path string) bool {
 		return true
 	}
 	isValues := strings.Contains(filepath.Base(path), "values") || filepath.Base(filepath.Dir(path)) == "values"
-	return yaml.HasFileExtension(path) && isValues || s.isManifest(path) || s.isOfChart(path) || s.isListedAbove(path)
+	isYAML := yaml.HasFileExtension(path) && filepath.Ext(path) != ".json"
+	return isYAML && isValues || s.isManifest(path) || s.isOfChart(path) || s.isListedAbove(path)
 }
 
 // isManifest reports whether a file holds objects for a cluster or, if it does not parse, seems meant to.
@@ -116,26 +119,36 @@ func (s *Snapshot) isManifest(path string) bool {
 	}
 	docs, parses := s.documentsAt(path)
 	isObject := func(root *tree.Node) bool { return root.Get("kind") != nil && !IsToolConfig(root) }
-	return !parses || slices.ContainsFunc(docs, isObject)
+	if !parses {
+		// A template of another tool's, such as an Ansible task, may have an object further in.
+		return bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) || bytes.HasPrefix(text, []byte("apiVersion")) ||
+			bytes.Contains(text, []byte("\napiVersion"))
+	}
+	return slices.ContainsFunc(docs, isObject)
 }
 
 // IsToolConfig tells the configuration of Skaffold, kpt and their like from an object for a cluster.
-// It has no group, has no dot in it, has that of a well-known tool, or is marked local.
+// It has no group, has no dot in it, has that of a well-known tool, has no metadata, or is marked local.
 func IsToolConfig(root *tree.Node) bool {
-	const tools = "backstage.io chainsaw.kyverno.io cli.kyverno.io eksctl.io k3d.io kind.x-k8s.io " +
-		"kpt.dev kubeadm.k8s.io kuttl.dev"
+	const tools = "backstage.io chainsaw.kyverno.io cli.kyverno.io eksctl.io k0sctl.k0sproject.io k3d.io " +
+		"kind.x-k8s.io kpt.dev kubeadm.k8s.io kuttl.dev scaffolder.backstage.io"
 	t := object.TypeOf(root)
 	return t.Version == "" || t.Group == "" && t.Version != "v1" ||
 		!schema.IsBuiltin(t.Group) && !strings.Contains(t.Group, ".") ||
 		slices.Contains(strings.Fields(tools), t.Group) ||
-		root.Get("metadata", "annotations", object.LocalConfigAnnotation) != nil
+		root.Get("metadata") == nil && root.Get("items") == nil ||
+		(&object.Object{Root: root}).IsLocalConfig()
 }
 
-// isOfChart reports whether a file is a template of a chart, or YAML beside its Chart.yaml.
+// isOfChart reports whether a file is in a chart's folder. Of a chart at the top, only templates and YAML there count.
 func (s *Snapshot) isOfChart(path string) bool {
-	dir := filepath.Dir(path)
-	isBeside := yaml.HasFileExtension(path) && s.exists(filepath.Join(dir, "Chart.yaml"))
-	return isBeside || s.chartOf(path) != ""
+	for dir := filepath.Dir(path); dir != s.top && load.Within(s.top, dir); dir = filepath.Dir(dir) {
+		if s.exists(filepath.Join(dir, "Chart.yaml")) {
+			return true
+		}
+	}
+	isAtTop := filepath.Dir(path) == s.top && yaml.HasFileExtension(path)
+	return isAtTop && isChart(s.Top()) || s.chartOf(path) != ""
 }
 
 // isListedAbove reports whether the nearest kustomization reads a file, as a component does that no target uses.
@@ -173,9 +186,10 @@ func (s *Snapshot) isTurnedOff(path string) bool {
 func hasCommentedEntry(text []byte, name string) bool {
 	for line := range strings.Lines(string(text)) {
 		comment, isComment := strings.CutPrefix(strings.TrimSpace(line), "#")
-		words := strings.Fields(strings.TrimLeft(comment, "#- "))
-		if !isComment || len(words) == 0 {
-			continue
+		entry, _, _ := strings.Cut(strings.TrimLeft(comment, "#- "), "#")
+		words := strings.Fields(entry)
+		if !isComment || len(words) != 1 {
+			continue // A sentence may well start with the name.
 		}
 		first, _, _ := strings.Cut(strings.TrimPrefix(words[0], "./"), "/")
 		if first == name {

@@ -49,13 +49,32 @@ const (
 		" valuesfile valuesmerge includecrds kubeversion fieldspecs namereference varreference "
 	openKeys = " spec rules subjects roleref webhooks commonlabels commonannotations pairs labelselector" +
 		" annotationselector "
-	valueKeys = " data stringdata binarydata literals sourcevalue valuesinline valueslocal "
-	openKinds = " configmap service serviceaccount namespace pod persistentvolume persistentvolumeclaim" +
+	valueKeys   = " data stringdata binarydata literals sourcevalue valuesinline valueslocal "
+	settingKeys = " env args command data substitute "
+	openKinds   = " configmap service serviceaccount namespace pod persistentvolume persistentvolumeclaim" +
 		" deployment statefulset daemonset job cronjob "
 	fileTypes = " .cfg .conf .crt .env .ini .js .json .key .pem .properties .py .sh .sql .toml .txt .xml .yaml .yml "
 )
 
-func among(words, word string) bool { return word != "" && strings.Contains(words, " "+word+" ") }
+// among reports whether a word is one of a list.
+func among(words, word string) bool {
+	for word != "" {
+		// What is looked for follows a space, so the search starts after one.
+		at := strings.Index(words[1:], word) + 1
+		if at == 0 {
+			break
+		}
+		end := at + len(word)
+		if end == len(words) {
+			break
+		}
+		if words[at-1] == ' ' && words[end] == ' ' {
+			return true
+		}
+		words = words[at:]
+	}
+	return false
+}
 
 // A scope is a map or a list, as far as it has been read.
 type scope struct {
@@ -207,6 +226,10 @@ func (o *outliner) tokens(line, rest string) (size int, valued bool) {
 			rest = after
 			isKey = true
 		}
+		if setting, _, _ := strings.Cut(word, "="); !isKey && s.next == everything && o.assignsCredential(setting, word, rest) {
+			s.next = nothing
+			return len(line) - len(rest) - len(word) + len(setting), false
+		}
 		switch {
 		case isKey && o.key(strings.ToLower(key)):
 			valued = false
@@ -257,10 +280,11 @@ func (o *outliner) key(key string) bool {
 		s.keys = append(s.keys, key)
 	}
 	s.key = key
+	isUnnamed := key == "value" && s.parent == "env" && !slices.Contains(s.keys, "name") // The name may come later.
 	switch {
 	case key == "data" && s.configMap:
 		s.configMap = false
-	case among(valueKeys, key), o.isCredential(key), repeated && o.hidden > 0 && s.next == names:
+	case among(valueKeys, key), o.isCredential(key), isUnnamed, repeated && o.hidden > 0 && s.next == names:
 		s.next = nothing
 	case s.next == everything, among(openKeys, key):
 		s.next = everything
@@ -271,10 +295,17 @@ func (o *outliner) key(key string) bool {
 	return true
 }
 
-// isCredential reports whether a key, a name or a path is that of a password among a chart's values.
+// isCredential reports whether a key, a name or a path is that of a password among
+// settings: a chart's values, a container's `env` and options, a ConfigMap's `data` or Flux's variables.
 func (o *outliner) isCredential(word string) bool {
-	holdsValues := func(s scope) bool { return HoldsChartValues(s.parent) }
-	return slices.ContainsFunc(o.scopes, holdsValues) && NamesCredential(word)
+	holdsSettings := func(s scope) bool { return among(settingKeys, s.parent) || HoldsChartValues(s.parent) }
+	return slices.ContainsFunc(o.scopes, holdsSettings) && NamesCredential(word)
+}
+
+// assignsCredential reports whether a word of a file among settings starts NAME=VALUE or NAME = VALUE, for a password.
+func (o *outliner) assignsCredential(name, word, rest string) bool {
+	assigns := name != word || strings.HasPrefix(strings.TrimLeft(rest, " \t\"'"), "=")
+	return assigns && o.isCredential(name)
 }
 
 // value notes a word of a value, and reports whether it may be shown.
@@ -333,7 +364,8 @@ func isWord(text string) bool {
 // isNearNameKey reports whether a key is one letter away from a long one of nameKeys.
 func isNearNameKey(key string) bool {
 	for known := range strings.FieldsSeq(nameKeys) {
-		if len(known) > 5 && len(key) <= len(known)+1 && levenshtein.ComputeDistance(key, known) == 1 {
+		isNearInLength := len(known)-1 <= len(key) && len(key) <= len(known)+1
+		if len(known) > 5 && isNearInLength && levenshtein.ComputeDistance(key, known) == 1 {
 			return true
 		}
 	}

@@ -66,6 +66,36 @@ patches:
       path: /data/a
 - patch: '[{"op": "add", "path": "/spec/a", "value": "shown"}]'
 `,
+	"settings.yaml": `kind: Deployment
+spec:
+  env:
+  - name: DB_PASSWORD
+    value:✂ hunter2
+  - name: LOG
+    value: shown
+  - {name: API_KEY, value:✂ hunter2}
+  - value:✂ before its name
+    name: TOKEN
+  - name: PASSWORD_FILE
+    value: shown
+  token: shown elsewhere
+  args: [--port=80, --client-secret✂=hunter2]
+  substitute:
+    CLIENT_SECRET:✂ hunter2
+---
+kind: ConfigMap
+data:
+  mode: shown
+  password:✂ hunter2
+  url: host user=web password✂=hunter2
+  token: |
+✂    hunter2
+  app.ini: |
+    mode: shown
+    db.password✂ = hunter2
+    export TOKEN✂=hunter2
+    {"apiKey":✂ "hunter2"}
+`,
 	"secret.json": `{"kind": "Secret", "data": {
 ✂  "name": "b"
 }}
@@ -83,6 +113,13 @@ func TestOutline(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func BenchmarkOutline(b *testing.B) {
+	file := &File{Path: "kustomization.yaml", Text: []byte(outlines["kustomization.yaml"] + outlines["secret.yaml"])}
+	for b.Loop() {
+		outline(file)
 	}
 }
 

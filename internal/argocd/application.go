@@ -63,6 +63,7 @@ func (c *controller) resolveApplication(o *object.Object, argo *installation, se
 	a.project = sync.OnceValue(a.findProject)
 	t.Deployment.Refuses = a.refuses
 	t.Check = a.check
+	t.Needs = a.needs
 	return a
 }
 

@@ -5,12 +5,9 @@ import (
 	"github.com/knit/knit/internal/target"
 )
 
-// NeedsOf implements target.NeedFinder. An Application needs its project, unless that is the one which Argo CD makes.
-func (*controller) NeedsOf(t *target.Target) []target.Need {
-	if t.Object == nil || t.Object.Kind != applicationKind {
-		return nil
-	}
-	name := t.Object.Root.Get("spec", "project")
+// needs returns the Application's project, unless that is the one which Argo CD makes.
+func (a *application) needs() []target.Need {
+	name := a.object.Root.Get("spec", "project")
 	if name.Str() == "" || name.Text == "default" {
 		return nil
 	}

@@ -14,11 +14,6 @@ type Need struct {
 	Provider func(cluster Cluster) *object.Object
 }
 
-// A NeedFinder is a Controller that tells what an app needs from its object, where Target.Needs is nil.
-type NeedFinder interface {
-	NeedsOf(t *Target) []Need
-}
-
 // A Premise is something that decides what a cluster gets, and that no build follows.
 // If an app has one Topic on both sides of a change, and a new Value, its outputs do not tell what happens.
 type Premise struct {

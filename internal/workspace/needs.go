@@ -20,7 +20,10 @@ type LostNeed struct {
 // LostNeeds returns what one of the cluster's apps needs, and only an earlier revision has.
 // earlier returns the cluster as it was then, or nil. It is called only if something is missing.
 func (c *Cluster) LostNeeds(t *target.Target, earlier func() *Cluster) []LostNeed {
-	needs := needsOf(t)
+	if t.Needs == nil {
+		return nil
+	}
+	needs := t.Needs()
 	if len(needs) == 0 {
 		return nil
 	}
@@ -50,16 +53,6 @@ func (c *Cluster) LostNeeds(t *target.Target, earlier func() *Cluster) []LostNee
 		}
 	}
 	return lost
-}
-
-func needsOf(t *target.Target) []target.Need {
-	if t.Needs != nil {
-		return t.Needs()
-	}
-	if finder, ok := t.Controller.(target.NeedFinder); ok {
-		return finder.NeedsOf(t)
-	}
-	return nil
 }
 
 func (c *Cluster) hasSpokes() bool {

@@ -54,7 +54,7 @@ func (r *resolution) answer(q target.Query) []*object.Object {
 // isConfined reports whether another cluster's object is no answer. A spoke's source is most
 // likely as the hub's is, but its variables and values are there to differ from those of the others.
 func (r *resolution) isConfined(q target.Query) bool {
-	return isFlux(r.controller) && q.Group == "" && q.Namespace != "" && q.Name != ""
+	return isResident(r.controller) && q.Group == "" && q.Namespace != "" && q.Name != ""
 }
 
 func (r *resolution) host() string { return hostBelow(r.parent, r.controller) }

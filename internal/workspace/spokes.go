@@ -12,13 +12,13 @@ import (
 	"github.com/knit/knit/internal/target"
 )
 
-// isFlux reports whether a controller, which may be nil, runs in each cluster as Flux does.
-func isFlux(c target.Controller) bool {
-	_, isResident := c.(target.Resident)
-	return isResident
+// isResident reports whether a controller, which may be nil, runs in each cluster as Flux does.
+func isResident(c target.Controller) bool {
+	_, ok := c.(target.Resident)
+	return ok
 }
 
-func isOfResident(t *target.Target) bool { return isFlux(t.Controller) }
+func isOfResident(t *target.Target) bool { return isResident(t.Controller) }
 
 // hostOf returns the cluster that a Flux app's own object is sent to. It is empty for the cluster of the root.
 func hostOf(t *target.Target) string { return hostBelow(t.Parent, t.Controller) }

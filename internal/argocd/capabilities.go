@@ -5,6 +5,7 @@ package argocd
 
 import (
 	"context"
+	"path"
 	"slices"
 
 	"github.com/knit/knit/internal/helm"
@@ -12,23 +13,17 @@ import (
 	"github.com/knit/knit/internal/target"
 )
 
-// A ChartCluster is a target.Cluster that knows what charts need of it.
-type ChartCluster interface {
-	helm.Cluster
-	// QuestionsOf returns those of the `helmCharts` that an app's kustomization reaches.
-	QuestionsOf(app *target.Target, k *target.Kustomization) helm.Questions
-}
-
 // An asker is a source that may ask for APIs. ask returns the answer, which it has been given.
 type asker struct {
-	target *target.Target
-	ask    func(cluster ChartCluster) []string
+	target  *target.Target
+	release *release // nil for a kustomization
+	ask     func(cluster target.ChartCluster) []string
 }
 
 // answerCharts serves the askers of the targets. They run side by side, since each may pull a chart.
 func (c *controller) answerCharts(argo *installation, targets []*target.Target) {
-	cluster, knowsCharts := argo.cluster.(ChartCluster)
-	if !knowsCharts || len(argo.askers) == 0 {
+	cluster := argo.cluster.ForCharts()
+	if cluster == nil || len(argo.askers) == 0 {
 		return
 	}
 	isKept := map[*target.Target]bool{}
@@ -40,25 +35,29 @@ func (c *controller) answerCharts(argo *installation, targets []*target.Target) 
 	par.EachOn(c.env.Helm.Parallel(), len(askers), func(i int) { answers[i] = askers[i].ask(cluster) })
 	for i, a := range askers {
 		a.target.Settings += helm.SpellAPIs(answers[i])
+		if a.release != nil && a.release.installation != nil {
+			a.target.Charts = append(a.target.Charts, a.release.installation)
+		}
 	}
 }
 
 // askLater adds an asker, unless no chart is rendered or the source lists its own APIs.
-func (a *application) askLater(own []string, ask func(cluster ChartCluster) []string) {
+func (a *application) askLater(own []string, r *release, ask func(cluster target.ChartCluster) []string) {
 	if len(own) == 0 && a.env.Helm.Disabled(a.object.Pos()) == nil {
-		a.argo.askers = append(a.argo.askers, asker{target: a.target, ask: ask})
+		a.argo.askers = append(a.argo.askers, asker{target: a.target, release: r, ask: ask})
 	}
 }
 
 // answerKustomization gives the charts of a kustomization the APIs that they ask for.
-func (a *application) answerKustomization(cluster ChartCluster, k *target.Kustomization) []string {
-	defined := cluster.DefinedAPIs(a.target.Deployment.Cluster, cluster.QuestionsOf(a.target, k), "")
+func (a *application) answerKustomization(cluster target.ChartCluster, k *target.Kustomization) []string {
+	k.Questions = cluster.QuestionsOf(a.target, k)
+	defined := cluster.DefinedAPIs(a.target.Deployment.Cluster, k.Questions, "")
 	k.Capabilities.APIVersions = slices.Concat(k.Capabilities.APIVersions, defined)
 	return defined
 }
 
 // answerChart does so for a chart source. One that is pulled is rendered in any case, since it may print apps.
-func (a *application) answerChart(cluster ChartCluster, r *release) []string {
+func (a *application) answerChart(cluster target.ChartCluster, r *release) []string {
 	chart, err := r.fetch(a.env.Context)
 	if err != nil {
 		return nil // The build reports it.
@@ -68,6 +67,7 @@ func (a *application) answerChart(cluster ChartCluster, r *release) []string {
 		Runner:      a.env.Helm,
 		Cluster:     cluster,
 		Destination: destination,
+		Name:        path.Base(chart.String()),
 		Except:      chart.String(),
 		Defined:     cluster.DefinedAPIs(destination, a.env.Helm.QuestionsOf(chart), chart.String()),
 		Request:     func(context.Context) (helm.Request, error) { return a.requestFor(r, chart, nil) },

@@ -96,25 +96,28 @@ func (a *application) addChart(s *source, source target.Source, fetch func(conte
 	r.request = a.helmRequest(r.options, source.At)
 	source.Op = object.OpChart
 	source.Reads = append(source.Reads, reads...)
-	makeWith := func(ctx context.Context, values *tree.Node) ([]*tree.Node, error) {
-		roots, err := a.render(ctx, r, values)
+	makeWith := func(ctx context.Context, values *tree.Node, supposed *helm.Supposition) ([]*tree.Node, error) {
+		roots, err := a.render(ctx, r, values, supposed)
 		roots = slices.Clone(roots)
 		for i, root := range roots {
 			roots[i] = yaml.AsVersion11(root)
 		}
 		return unpackLists(roots), target.ChartError(err)
 	}
-	source.Make = func(ctx context.Context) ([]*tree.Node, error) { return makeWith(ctx, nil) }
+	source.Make = func(ctx context.Context) ([]*tree.Node, error) { return makeWith(ctx, nil, nil) }
+	source.MakeSupposing = func(ctx context.Context, supposed *helm.Supposition) ([]*tree.Node, error) {
+		return makeWith(ctx, nil, supposed)
+	}
 	if source.Opaque {
 		source.Make = a.sharingFirst(source.Make)
 	}
-	a.askLater(r.options.APIVersions, func(cluster ChartCluster) []string { return a.answerChart(cluster, r) })
+	a.askLater(r.options.APIVersions, r, func(cluster target.ChartCluster) []string { return a.answerChart(cluster, r) })
 	if err == nil {
 		a.notRendered(a.env.Helm.Disabled(source.At))
 	}
 	if err == nil && a.target.NotRendered == nil {
 		source.Values = a.mergedValues(r)
-		source.MakeWith = func(values *tree.Node) ([]*tree.Node, error) { return makeWith(a.env.Context, values) }
+		source.MakeWith = func(values *tree.Node) ([]*tree.Node, error) { return makeWith(a.env.Context, values, nil) }
 		a.target.Values = cmp.Or(a.target.Values, source.Values)
 	}
 	a.target.Sources = append(a.target.Sources, source)
@@ -231,7 +234,9 @@ func (a *application) mergedValues(r *release) *tree.Node {
 }
 
 // render runs helm. If other is not nil, it takes the place of the merged values.
-func (a *application) render(ctx context.Context, r *release, other *tree.Node) ([]*tree.Node, error) {
+func (a *application) render(
+	ctx context.Context, r *release, other *tree.Node, supposed *helm.Supposition,
+) ([]*tree.Node, error) {
 	chart, err := r.fetch(ctx)
 	if err != nil {
 		return nil, err
@@ -241,7 +246,7 @@ func (a *application) render(ctx context.Context, r *release, other *tree.Node) 
 	case err != nil:
 		return nil, err
 	case r.installation != nil:
-		return r.installation.Render(ctx, request)
+		return r.installation.Render(ctx, request, supposed)
 	}
 	return a.env.Helm.Render(ctx, request)
 }

@@ -55,7 +55,7 @@ func (a *application) addKustomization(s *source) error {
 	}
 	a.target.Sources = append(a.target.Sources, target.Source{At: s.Path.At, Kustomization: k})
 	if k.NoCharts == "" {
-		a.askLater(settings.APIVersions, func(cluster ChartCluster) []string {
+		a.askLater(settings.APIVersions, nil, func(cluster target.ChartCluster) []string {
 			return a.answerKustomization(cluster, k)
 		})
 	}

@@ -63,7 +63,18 @@ func (v *review) reviewCharts(o *outcome, before, after *Output) (*Output, error
 	}
 	first := helm.Pair{Old: before.roots(), New: after.roots()}
 	isSecret := func(i int, n *tree.Node) bool { return before.secrets.Hides(before.items[i].built, n) }
-	again := func() (helm.Pair, error) { return v.renderAgain(o.Pair) }
+	var spare []helm.Pair
+	if q := v.inquiries[o.Pair]; q != nil {
+		spare = q.spare
+	}
+	again := func() (helm.Pair, error) {
+		if len(spare) == 0 {
+			return v.renderAgain(o.Pair, nil)
+		}
+		next := spare[0]
+		spare = spare[1:]
+		return next, nil
+	}
 	settled, fields, err := helm.SettleRandom(v.After.Context(), first, again, isSecret)
 	if err != nil {
 		return nil, diag.Note(err, "when it was rendered again, to tell random values from changes")
@@ -114,14 +125,35 @@ func (out *Output) roots() []*tree.Node {
 	return roots
 }
 
-// renderAgain builds both sides of a pair at once, in sessions that have kept no chart's output.
-func (v *review) renderAgain(p *workspace.Pair) (helm.Pair, error) {
-	snapshots := [2]*workspace.Snapshot{v.Before, v.After}
-	targets := [2]*target.Target{p.Before, p.After}
+// side returns the earlier side of a pair for 0, and the later for 1.
+func (v *review) side(p *workspace.Pair, side int) (*workspace.Snapshot, *target.Target) {
+	if side == 0 {
+		return v.Before, p.Before
+	}
+	return v.After, p.After
+}
+
+// renderAgain is renderSupposing for a pair that has built before.
+func (v *review) renderAgain(p *workspace.Pair, supposed *helm.Supposition) (helm.Pair, error) {
+	rendered, errs := v.renderSupposing(p, supposed)
+	return rendered, diag.Join(errs[:]...)
+}
+
+// renderSupposing builds both sides of a pair at once. Only a first rendering that supposes nothing shares its work
+// with the pair's own builds. Any other may serve to show what is random, so its sessions have kept no chart's output.
+func (v *review) renderSupposing(p *workspace.Pair, supposed *helm.Supposition) (helm.Pair, [2]error) {
 	var roots [2][]*tree.Node
 	var errs [2]error
 	par.EachOn(2, 2, func(side int) {
-		result, err := snapshots[side].NewSession().BuildTarget(targets[side])
+		snapshot, t := v.side(p, side)
+		session := snapshot.Session
+		if supposed == nil || supposed.Anew || len(supposed.APIs) > 0 {
+			session = snapshot.NewSession()
+		}
+		if supposed != nil {
+			t = t.Supposing(*supposed)
+		}
+		result, err := session.BuildTarget(t)
 		if err != nil {
 			errs[side] = err
 			return
@@ -132,7 +164,7 @@ func (v *review) renderAgain(p *workspace.Pair) (helm.Pair, error) {
 			errs[side] = diag.Join(errs[side], err)
 		}
 	})
-	return helm.Pair{Old: roots[0], New: roots[1]}, diag.Join(errs[:]...)
+	return helm.Pair{Old: roots[0], New: roots[1]}, errs
 }
 
 // withRoots returns the output with other content for each of its objects.

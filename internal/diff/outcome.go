@@ -54,6 +54,10 @@ func (v *review) compare(p *workspace.Pair) *outcome {
 		o.errors = diag.List{diag.Errorf(diag.Pos{}, "%s", why)}
 		return o
 	}
+	if why := v.unknownAPIs(p); why != "" && !p.Affected {
+		o.unknown = why
+		return o
+	}
 	if !p.Affected && !p.Plugin {
 		o.noteUntouched(diag.All(v.After.LoadError(p.After))[0])
 		return o
@@ -106,6 +110,9 @@ func (v *review) compare(p *workspace.Pair) *outcome {
 	}
 	for _, reason := range changedPremises(p) {
 		o.addUnknown(reason)
+	}
+	if why := v.unknownAPIs(p); why != "" {
+		o.addUnknown(why)
 	}
 	o.noteUnfollowed(before.unfollowed, after.unfollowed)
 	if after.output != nil {

@@ -32,6 +32,7 @@ type review struct {
 	departed map[place]bool
 	// inherited has the encrypted variables that change, and that a pair gets from another app.
 	inherited map[*workspace.Pair][]string
+	inquiries map[*workspace.Pair]*inquiry
 	untouched map[*target.Target]bool
 	removals  *removals
 }
@@ -109,10 +110,11 @@ func newReview(s *workspace.Snapshot, words []string, options Options) (*review,
 	}
 	v := &review{Change: change, Options: options}
 	v.inherited = v.findInherited()
+	v.inquiries = v.inquire()
 	v.untouched = v.findUntouched()
 	var pairs []*workspace.Pair
 	for _, p := range change.Pairs {
-		if p.Affected || v.mayHide(p) {
+		if p.Affected || v.mayHide(p) || v.unknownAPIs(p) != "" {
 			pairs = append(pairs, p)
 		}
 	}

@@ -118,7 +118,7 @@ func (f *Folder) helmIsOff(c *chart) error {
 type renderedChart struct {
 	files  *chartFiles
 	roots  []*tree.Node
-	recipe *helm.Recipe
+	recipe *object.Recipe
 }
 
 // A chartOrder is all that a rendering depends on, besides files.
@@ -144,9 +144,9 @@ func (e *evaluation) render(c, source *chart, namespace string) (*renderedChart,
 	if err != nil {
 		return nil, err
 	}
-	recipe := &helm.Recipe{Values: order.givenValues, MakeWith: order.renderWith}
+	recipe := &object.Recipe{Values: order.givenValues, MakeWith: order.renderWith}
 	roots, err := e.folder.session.Helm().Render(e.folder.session.ctx, request)
-	return &renderedChart{files: files, roots: roots, recipe: recipe}, recipe.Explain(err)
+	return &renderedChart{files: files, roots: roots, recipe: recipe}, helm.Explain(err, recipe)
 }
 
 // locate finds the entry's chart, and pulls it if need be.
@@ -174,7 +174,7 @@ func (o chartOrder) request() (helm.Request, *chartFiles, error) {
 	return request, files, err
 }
 
-// givenValues is helm.Recipe.Values. It reads the files again, so that no recipe holds on to them.
+// givenValues is object.Recipe.Values. It reads the files again, so that no recipe holds on to them.
 func (o chartOrder) givenValues() *tree.Node {
 	request, files, err := o.request()
 	switch {
@@ -186,7 +186,7 @@ func (o chartOrder) givenValues() *tree.Node {
 	return helm.GivenValues(request.Values, nil)
 }
 
-// renderWith is helm.Recipe.MakeWith.
+// renderWith is object.Recipe.MakeWith.
 func (o chartOrder) renderWith(values *tree.Node) ([]*tree.Node, error) {
 	request, _, err := o.request()
 	if err != nil {
@@ -198,12 +198,7 @@ func (o chartOrder) renderWith(values *tree.Node) ([]*tree.Node, error) {
 }
 
 // RecipeOf returns how a step of the build has rendered an entry of `helmCharts`, or nil for any other step.
-func (r *Result) RecipeOf(step *object.Step) *helm.Recipe {
-	if r.Root == nil {
-		return nil
-	}
-	return r.Root.session.Helm().RecipeOf(step)
-}
+func (*Result) RecipeOf(step *object.Step) *object.Recipe { return step.Recipe }
 
 // addChart adds a chart's objects to the layer.
 func (e *evaluation) addChart(rendered *renderedChart, at diag.Pos, origin *object.Origin) error {
@@ -215,7 +210,7 @@ func (e *evaluation) addChart(rendered *renderedChart, at diag.Pos, origin *obje
 	}
 	first := e.set.Slots()
 	step := e.set.Begin(object.OpChart, at)
-	e.folder.session.Helm().Remember(step, rendered.recipe)
+	step.Recipe = rendered.recipe
 	for _, root := range rendered.roots {
 		if err := e.set.Add(object.Object{Root: root, Marks: marks, Origin: origin}); err != nil {
 			return err

@@ -163,6 +163,11 @@ func (s *Session) made(source target.Source) (*Result, error) {
 // deploy runs a target's steps on the objects of its sources, as those would be printed.
 func (s *Session) deploy(t *target.Target, parts []*Result) (*Result, error) {
 	result := joined(parts)
+	for _, chart := range t.Charts {
+		if doubt := chart.Doubt(); doubt != nil {
+			result.Warnings = append(result.Warnings, doubt)
+		}
+	}
 	result.Target = t
 	result.own = s.own
 	result.printer = s.cache.printer.Load()

@@ -9,6 +9,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"path"
 	"strings"
 
 	"github.com/knit/knit/internal/config"
@@ -121,14 +122,18 @@ func (r *release) resolve() error {
 	if r.installed != nil {
 		r.target.Settings += helm.SpellAPIs(r.installed.Defined)
 	}
+	makeSupposing := func(ctx context.Context, supposed *helm.Supposition) ([]*tree.Node, error) {
+		return r.render(ctx, r.target.Values, supposed)
+	}
 	r.target.Sources = []target.Source{{
-		At:       r.chart.at,
-		Make:     func(ctx context.Context) ([]*tree.Node, error) { return r.render(ctx, r.target.Values) },
-		Values:   r.target.Values,
-		MakeWith: func(values *tree.Node) ([]*tree.Node, error) { return r.render(r.env.Context, values) },
-		Op:       object.OpChart,
-		Reads:    r.chart.reads,
-		Opaque:   true,
+		At:            r.chart.at,
+		Make:          func(ctx context.Context) ([]*tree.Node, error) { return makeSupposing(ctx, nil) },
+		MakeSupposing: makeSupposing,
+		Values:        r.target.Values,
+		MakeWith:      func(values *tree.Node) ([]*tree.Node, error) { return r.render(r.env.Context, values, nil) },
+		Op:            object.OpChart,
+		Reads:         r.chart.reads,
+		Opaque:        true,
 	}}
 	r.target.Steps = []target.Step{r.postRender, r.install}
 	return nil
@@ -136,12 +141,14 @@ func (r *release) resolve() error {
 
 // askForAPIs finds the custom APIs that the chart sees, and offers its own definitions to other charts.
 func (r *release) askForAPIs() {
-	cluster, knowsCharts := r.cluster.(helm.Cluster)
-	if !knowsCharts || r.env.Helm.Disabled(r.chart.at) != nil {
+	cluster := r.cluster.ForCharts()
+	if cluster == nil || r.env.Helm.Disabled(r.chart.at) != nil {
 		return
 	}
 	questions := helm.Questions{Open: true} // A diff does not pull a chart to see what it asks.
+	name := r.chart.remote.ShownName()
 	if r.chart.remote.Repo == "" {
+		name = path.Base(r.chart.local.String())
 		questions = r.env.Helm.QuestionsOf(r.chart.local)
 	}
 	destination := destinationOf(r.object)
@@ -149,6 +156,7 @@ func (r *release) askForAPIs() {
 		Runner:      r.env.Helm,
 		Cluster:     cluster,
 		Destination: destination,
+		Name:        name,
 		Defined:     cluster.DefinedAPIs(destination, questions, ""),
 		Request: func(ctx context.Context) (helm.Request, error) {
 			request, err := r.request(ctx, r.target.Values)
@@ -158,6 +166,7 @@ func (r *release) askForAPIs() {
 		},
 	}
 	cluster.Enlist(destination, r.installed)
+	r.target.Charts = []*helm.Installation{r.installed}
 }
 
 // firstFailure returns the first failure among errs, or else the first *target.NotRendered.
@@ -241,16 +250,17 @@ func (r *release) request(ctx context.Context, given *tree.Node) (helm.Request, 
 }
 
 // render runs helm on such a request.
-func (r *release) render(ctx context.Context, given *tree.Node) ([]*tree.Node, error) {
+func (r *release) render(ctx context.Context, given *tree.Node, supposed *helm.Supposition) ([]*tree.Node, error) {
 	request, err := r.request(ctx, given)
 	if err != nil {
 		return nil, target.ChartError(err)
 	}
-	run := r.env.Helm.Render
+	var roots []*tree.Node
 	if r.installed != nil {
-		run = r.installed.Render
+		roots, err = r.installed.Render(ctx, request, supposed)
+	} else {
+		roots, err = r.env.Helm.Render(ctx, request)
 	}
-	roots, err := run(ctx, request)
 	if helm.Refused(err) && r.values.incomplete {
 		// The chart may refuse only what stands in for the real values.
 		reason := diag.Noticef(r.chart.at, "", "the chart fails without the values that git does not show").

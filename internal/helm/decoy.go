@@ -22,6 +22,7 @@ func (r *Request) UseDecoys(values *tree.Node) {
 		return err != nil || slices.ContainsFunc(assignments, differs)
 	})
 	r.SetString = nil
+	r.hasDecoys = true
 	r.SkipSchemaValidation = true
 	r.HasSecrets = true // A decoy gives its value away.
 }

@@ -15,12 +15,11 @@ import (
 	"regexp"
 	"runtime"
 	"sync"
-	"weak"
+	"sync/atomic"
 
 	"github.com/knit/knit/internal/cache"
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/load"
-	"github.com/knit/knit/internal/object"
 	"github.com/knit/knit/internal/par"
 )
 
@@ -51,9 +50,7 @@ type Runner struct {
 
 	questions par.Memo[load.Dir, Questions] // by a chart's folder or archive
 	groups    par.Memo[load.Dir, []string]
-
-	recipesTurn sync.Mutex
-	recipes     map[weak.Pointer[object.Step]]*Recipe
+	probes    atomic.Int32 // how often a search has had to choose between a rendering and pulls
 
 	debugTurn sync.Mutex
 	debug     io.Writer

@@ -4,8 +4,8 @@ package helm
 // unless its API is among those. In git, the custom ones are the CustomResourceDefinitions that go to that cluster.
 //
 // Those that apps print are asked for as the target is made, so that a diff knows when they change. Those of other
-// charts cost a pull each, and are sought only as the chart is rendered, if it still lacks an answer that matters:
-// it is rendered once more, with a yes to all its questions, and prints something else.
+// charts cost a pull each, and are sought only when they are needed (search.go). Whatever is still lacking
+// may have been installed by hand, so a diff also renders the chart on the supposition that it is there.
 
 import (
 	"context"
@@ -15,7 +15,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/load"
 	"github.com/knit/knit/internal/par"
 	"github.com/knit/knit/internal/tree"
@@ -54,7 +53,15 @@ func SpellAPIs(apis []string) string {
 	if len(apis) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("APIs: %x\n", sha256.Sum256([]byte(strings.Join(apis, " "))))
+	return fmt.Sprintf("%s%x\n", apisLabel, sha256.Sum256([]byte(strings.Join(apis, " "))))
+}
+
+const apisLabel = "\x00APIs: " // Its first byte sets it apart from what users write.
+
+// WithoutAPIs returns a target's settings, less the texts of SpellAPIs that they end in.
+func WithoutAPIs(settings string) string {
+	rest, _, _ := strings.Cut(settings, apisLabel)
+	return rest
 }
 
 // An Installation is a chart that a controller installs in one destination of a cluster.
@@ -62,6 +69,8 @@ type Installation struct {
 	Runner      *Runner
 	Cluster     Cluster
 	Destination string
+	// Name is what the chart is called, as far as that is known without pulling it.
+	Name string
 	// Except is the chart's own name, if it is not to see what it defines itself.
 	Except string
 	// Defined are the Cluster's DefinedAPIs.
@@ -69,30 +78,75 @@ type Installation struct {
 	// Request returns what the controller applies. It pulls the chart if need be.
 	Request func(ctx context.Context) (Request, error)
 
-	atHand   atomic.Bool        // nothing more has to be pulled for it
+	atHand   atomic.Bool // nothing more has to be pulled for it
+	contents par.Lazy[*contents]
 	provided par.Lazy[[]string] // the APIs that it defines
-	found    par.Lazy[[]string] // those that it asks for, and other charts define
+	// trials are the renderings with the true values that were made for no build. The next build may take one.
+	trials par.Memo[trialKey, []*tree.Node]
+	search search
 }
 
-// Render is Runner.Render, with the APIs that the cluster serves. The first request must have the true values.
-func (in *Installation) Render(ctx context.Context, request Request) ([]*tree.Node, error) {
-	questions, _, err := in.read(ctx, request)
+// contents are what is known of an installation once its chart is at hand.
+type contents struct {
+	request   Request
+	questions Questions
+	parts     []load.Entry // the folders and archives that the chart consists of
+}
+
+type trialKey struct {
+	includeCRDs bool
+	apis        string
+}
+
+func keyOfTrial(request Request, apis []string) trialKey {
+	return trialKey{includeCRDs: request.IncludeCRDs, apis: strings.Join(union(apis), " ")}
+}
+
+// A Supposition is a cluster that has some APIs, beside those that have been found for a chart so far.
+type Supposition struct {
+	APIs []string
+	// Anew asks for a run of helm of its own, which shows what is random.
+	Anew bool
+}
+
+// Render is Runner.Render, with the APIs that the cluster serves, or else with those of a supposition.
+// The request is the installation's own, but for its decoys and for IncludeCRDs.
+func (in *Installation) Render(ctx context.Context, request Request, supposed *Supposition) ([]*tree.Node, error) {
+	c, err := in.read(ctx)
 	if err != nil {
 		return nil, err
 	}
-	request.APIVersions = slices.Concat(request.APIVersions, questions.Select(in.Defined))
-	var plain par.Lazy[[]*tree.Node]
-	renderPlain := func() ([]*tree.Node, error) {
-		return plain.Get(func() ([]*tree.Node, error) { return in.Runner.Render(ctx, request) })
+	if supposed == nil {
+		in.Seek(ctx)
 	}
-	found, err := in.found.Get(func() ([]string, error) { return in.seek(ctx, request, questions, renderPlain) })
+	request = request.withAPIs(c.questions.Select(in.Defined))
+	found := in.found()
 	switch {
-	case err != nil:
-		return nil, err
-	case len(found) == 0:
-		return renderPlain()
+	case supposed != nil && supposed.Anew:
+		return in.renderQuietly(ctx, request, union(found, supposed.APIs))
+	case supposed != nil:
+		return in.try(ctx, request, union(found, supposed.APIs))
+	case request.hasDecoys:
+		return in.Runner.Render(ctx, request.withAPIs(found))
+	}
+	defer in.trials.Clear() // A second build is a search for random values.
+	if in.trials.Has(keyOfTrial(request, found)) {
+		if roots, err := in.try(ctx, request, found); err == nil {
+			return roots, nil
+		}
 	}
 	return in.Runner.Render(ctx, request.withAPIs(found))
+}
+
+// try renders a request with further APIs, once.
+func (in *Installation) try(ctx context.Context, request Request, apis []string) ([]*tree.Node, error) {
+	render := func() ([]*tree.Node, error) { return in.renderQuietly(ctx, request, apis) }
+	return in.trials.Get(keyOfTrial(request, apis), render)
+}
+
+func (in *Installation) renderQuietly(ctx context.Context, request Request, apis []string) ([]*tree.Node, error) {
+	request.HasSecrets = true // If this one fails, debug mode has nothing to show.
+	return in.Runner.Render(ctx, request.withAPIs(apis))
 }
 
 func (r Request) withAPIs(more []string) Request {
@@ -100,120 +154,69 @@ func (r Request) withAPIs(more []string) Request {
 	return r
 }
 
-// read returns the questions of a request's chart, and the folders and archives that it consists of.
-func (in *Installation) read(ctx context.Context, request Request) (Questions, []load.Entry, error) {
-	dependencies, err := in.Runner.missingDependencies(ctx, request.Chart, request.At)
-	if err != nil {
-		return Questions{}, nil, err
-	}
-	in.atHand.Store(true)
-	parts := append([]load.Entry{request.Chart.folder()}, dependencies...)
-	var questions Questions
-	for _, part := range parts {
-		questions = questions.Plus(in.Runner.questionsIn(part))
-	}
-	return questions, parts, nil
-}
-
-// seek returns the APIs that a request lacks, and that the cluster's charts define.
-// It may return none if they would change nothing in what renderPlain returns.
-func (in *Installation) seek(
-	ctx context.Context, request Request, questions Questions, renderPlain func() ([]*tree.Node, error),
-) ([]string, error) {
-	lacking := slices.DeleteFunc(slices.Clone(questions.APIs), func(api string) bool {
-		// OpenShift's own are what many charts tell it by, and no chart brings them.
-		return slices.Contains(request.APIVersions, api) || strings.HasSuffix(groupOf(api), ".openshift.io")
-	})
-	others := slices.DeleteFunc(in.Cluster.Installations(in.Destination), func(other *Installation) bool {
-		return in.Except != "" && other.Except == in.Except
-	})
-	if len(lacking) == 0 || len(others) == 0 {
-		return nil, nil
-	}
-	needsPull := slices.ContainsFunc(others, func(other *Installation) bool { return !other.atHand.Load() })
-	if needsPull && !in.matters(ctx, request, lacking, renderPlain) {
-		return nil, nil
-	}
-	provided := make([][]string, len(others))
-	errs := make([]error, len(others))
-	par.EachOn(in.Runner.Parallel(), len(others), func(i int) {
-		provided[i], errs[i] = others[i].provides(ctx, lacking)
-	})
-	found := questions.Select(union(provided...))
-	unread := diag.Join(errs...)
-	lacking = slices.DeleteFunc(lacking, func(api string) bool { return slices.Contains(found, api) })
-	if unread == nil || len(lacking) == 0 {
-		return found, nil
-	}
-	request = request.withAPIs(found)
-	if !in.matters(ctx, request, lacking, func() ([]*tree.Node, error) { return in.Runner.Render(ctx, request) }) {
-		return found, nil
-	}
-	reason := notRendered("the chart asks whether the cluster has " + strings.Join(lacking, ", ") +
-		", and another chart, which may define that, cannot be rendered")
-	return nil, diag.Errorf(request.At, "%w", reason).
-		WithHelp("if the cluster has it, give the root a stand-in for its CRD, or pass --helm-api-versions").
-		WithNoteAt(diag.All(unread)[0].Pos, "the other chart is at")
-}
-
-// matters reports whether a request would give something else with further APIs.
-func (in *Installation) matters(
-	ctx context.Context, request Request, apis []string, renderPlain func() ([]*tree.Node, error),
-) bool {
-	plain, plainErr := renderPlain()
-	probe := request.withAPIs(apis)
-	probe.HasSecrets = true // If this one fails, debug mode has nothing to show.
-	probed, err := in.Runner.Render(ctx, probe)
-	if plainErr != nil || err != nil {
-		return (plainErr == nil) != (err == nil)
-	}
-	before := tree.NewList(request.At, plain...)
-	after := tree.NewList(request.At, probed...)
-	if tree.Equal(before, after) {
-		return false
-	}
-	again, err := in.Runner.Render(ctx, request)
-	return err != nil || !differsAtRandom(before, tree.NewList(request.At, again...), after)
-}
-
-// differsAtRandom reports whether other differs from first only where again, a second rendering of first, does too.
-func differsAtRandom(first, again, other *tree.Node) bool {
-	switch {
-	case tree.Equal(first, other):
-		return true
-	case first.IsScalar():
-		return !tree.Equal(first, again)
-	case first.Len() != again.Len() || first.Len() != other.Len():
-		return false
-	}
-	for i := range first.Len() {
-		if !differsAtRandom(first.Child(i), again.Child(i), other.Child(i)) {
-			return false
+// read pulls the chart and its dependencies if need be.
+func (in *Installation) read(ctx context.Context) (*contents, error) {
+	return in.contents.Get(func() (*contents, error) {
+		defer in.atHand.Store(true) // A pull that fails is not tried again either.
+		request, err := in.Request(ctx)
+		if err != nil {
+			return nil, err
 		}
-	}
-	return true
+		dependencies, err := in.Runner.missingDependencies(ctx, request.Chart, request.At)
+		if err != nil {
+			return nil, err
+		}
+		c := &contents{parts: append([]load.Entry{request.Chart.folder()}, dependencies...)}
+		for _, part := range c.parts {
+			c.questions = c.questions.Plus(in.Runner.questionsIn(part))
+		}
+		c.request = request.withAPIs(c.questions.Select(in.Defined))
+		return c, nil
+	})
 }
 
-// provides returns the APIs that the chart defines. It is rendered only if its text has a group that is wanted.
-func (in *Installation) provides(ctx context.Context, wanted []string) ([]string, error) {
-	request, err := in.Request(ctx)
+// Unanswered returns, sorted, the APIs that the chart names, and that neither apps nor the options give it.
+func (in *Installation) Unanswered(ctx context.Context) ([]string, error) {
+	c, err := in.read(ctx)
 	if err != nil {
 		return nil, err
 	}
-	questions, parts, err := in.read(ctx, request)
+	return c.questions.Unanswered(c.request.APIVersions), nil
+}
+
+// IsToldTheSameAs reports whether apps and the options give two charts, which can be read, the same answers.
+func (in *Installation) IsToldTheSameAs(ctx context.Context, other *Installation) bool {
+	own, ownErr := in.read(ctx)
+	others, err := other.read(ctx)
+	return ownErr == nil && err == nil && slices.Equal(own.request.APIVersions, others.request.APIVersions)
+}
+
+// Lacking returns those of Unanswered that have not been found in other charts so far. A build reports any error.
+func (in *Installation) Lacking(ctx context.Context) []string {
+	unanswered, _ := in.Unanswered(ctx)
+	return Questions{APIs: unanswered}.Unanswered(in.found())
+}
+
+// Provides returns the APIs that the chart defines. It is rendered only if
+// its text or its values seem to define a group that passes a test.
+func (in *Installation) Provides(ctx context.Context, isWanted func(group string) bool) ([]string, error) {
+	c, err := in.read(ctx)
 	if err != nil {
 		return nil, err
 	}
-	mayDefine := func(part load.Entry) bool {
-		groups := in.Runner.groupsIn(part)
-		return slices.ContainsFunc(wanted, func(api string) bool { return slices.Contains(groups, groupOf(api)) })
+	var groups []string
+	for _, part := range c.parts {
+		groups = append(groups, in.Runner.groupsIn(part)...)
 	}
-	if !slices.ContainsFunc(parts, mayDefine) {
+	for _, values := range c.request.Values {
+		groups = append(groups, groupsInText(values.Text)...)
+	}
+	if !slices.Contains(groups, anyGroup) && !slices.ContainsFunc(groups, isWanted) {
 		return nil, nil
 	}
 	return in.provided.Get(func() ([]string, error) {
 		// It is not told of other charts in its turn, so no two wait for each other.
-		roots, err := in.Runner.Render(ctx, request.withAPIs(questions.Select(in.Defined)))
+		roots, err := in.try(ctx, c.request, nil)
 		var apis []string
 		for _, root := range roots {
 			apis = append(apis, APIsDefinedBy(root)...)

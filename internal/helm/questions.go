@@ -45,6 +45,11 @@ func (q Questions) Select(apis []string) []string {
 	})
 }
 
+// Unanswered returns those that are named, and are not among some APIs.
+func (q Questions) Unanswered(apis []string) []string {
+	return slices.DeleteFunc(slices.Clone(q.APIs), func(api string) bool { return slices.Contains(apis, api) })
+}
+
 func union(lists ...[]string) []string {
 	all := slices.Concat(lists...)
 	slices.Sort(all)
@@ -69,6 +74,10 @@ var (
 	customAPI = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile("[\"`]([a-z0-9-]+(?:\\.[a-z0-9-]+)+/v\\d\\w*(?:/\\w+)?)[\"`]")
 	})
+	// anyCustomAPI matches one that need not be quoted.
+	anyCustomAPI = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile("[\"'` ]([a-z0-9-]+(?:\\.[a-z0-9-]+)+/v\\d\\w*(?:/\\w+)?)(?:[\"'`\\s,}]|$)")
+	})
 	literalQuestion = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`APIVersions\.Has\s+"|\bhas\s+"[^"]*"\s+[$.\w]*APIVersions`)
 	})
@@ -78,26 +87,52 @@ var (
 func (r *Runner) questionsIn(chart load.Entry) Questions {
 	questions, _ := r.questions.Get(placeOf(chart), func() (Questions, error) {
 		var q Questions
-		isTemplate := func(name string) bool { return strings.Contains("/"+name, "/templates/") }
-		eachFile(chart, isTemplate, func(text []byte) {
+		var mentioned []string
+		isRead := func(name string) bool {
+			return strings.Contains("/"+name, "/templates/") || path.Base(name) == "values.yaml"
+		}
+		eachFile(chart, isRead, func(text []byte) {
 			// A library's helper may be handed the API, under a name such as `apiVersions.has`.
 			if bytes.Contains(text, []byte("APIVersions")) || bytes.Contains(text, []byte("apiVersions")) {
 				q = q.Plus(questionsInTemplate(string(text)))
 			}
+			mentioned = append(mentioned, mentionedAPIs(text)...)
 		})
+		if q.Open {
+			// What it asks for comes from a variable, and so may be written in any template or among the values.
+			q.APIs = union(q.APIs, mentioned)
+		}
 		return q, nil
 	})
 	return questions
 }
 
-func questionsInTemplate(text string) Questions {
-	q := Questions{Open: strings.Count(text, "APIVersions") > len(literalQuestion().FindAllString(text, -1))}
-	for _, match := range customAPI().FindAllStringSubmatch(text, -1) {
+func mentionedAPIs(text []byte) []string {
+	var apis []string
+	for line := range bytes.Lines(text) {
+		if !bytes.Contains(line, []byte("/v")) || bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) {
+			continue
+		}
+		apis = append(apis, customAPIsIn(string(line), anyCustomAPI())...)
+	}
+	return apis
+}
+
+func customAPIsIn(text string, pattern *regexp.Regexp) []string {
+	var apis []string
+	for _, match := range pattern.FindAllStringSubmatch(text, -1) {
 		if !builtinGroups()[groupOf(match[1])] {
-			q.APIs = append(q.APIs, match[1])
+			apis = append(apis, match[1])
 		}
 	}
-	return q
+	return apis
+}
+
+func questionsInTemplate(text string) Questions {
+	return Questions{
+		APIs: customAPIsIn(text, customAPI()),
+		Open: strings.Count(text, "APIVersions") > len(literalQuestion().FindAllString(text, -1)),
+	}
 }
 
 func groupOf(api string) string {
@@ -112,18 +147,31 @@ func (r *Runner) groupsIn(chart load.Entry) []string {
 		isManifest := func(name string) bool {
 			return slices.Contains([]string{".yaml", ".yml", ".tpl"}, path.Ext(name))
 		}
-		eachFile(chart, isManifest, func(text []byte) {
-			if !bytes.Contains(text, []byte(definitionKind)) {
-				return
-			}
-			for line := range bytes.Lines(text) {
-				if group, ok := bytes.CutPrefix(bytes.TrimSpace(line), []byte("group:")); ok {
-					groups = append(groups, string(bytes.Trim(group, ` "'`)))
-				}
-			}
-		})
+		eachFile(chart, isManifest, func(text []byte) { groups = append(groups, groupsInText(text)...) })
 		return union(groups), nil
 	})
+	return groups
+}
+
+// anyGroup stands for that of a definition whose text does not spell it out on a line of its own.
+const anyGroup = "*"
+
+func groupsInText(text []byte) []string {
+	if !bytes.Contains(text, []byte(definitionKind)) {
+		return nil
+	}
+	var groups []string
+	for line := range bytes.Lines(text) {
+		line = bytes.TrimSpace(line)
+		group, isGroup := bytes.CutPrefix(line, []byte("group:"))
+		isInBraces := bytes.Contains(line, []byte("{")) && bytes.Contains(line, []byte(definitionKind))
+		switch {
+		case isInBraces, isGroup && bytes.Contains(group, []byte("{{")):
+			groups = append(groups, anyGroup)
+		case isGroup:
+			groups = append(groups, string(bytes.Trim(group, ` "'`)))
+		}
+	}
 	return groups
 }
 

@@ -1,12 +1,11 @@
 package helm
 
 // What is secret in a chart's output is found by rendering it again with other values. A controller's chart
-// offers that through its target. That of a `helmCharts` entry may lie in any layer, so the runner keeps its recipe.
+// offers that through its target. That of a `helmCharts` entry may lie in any layer, so its step keeps its recipe.
 
 import (
 	"cmp"
 	"slices"
-	"weak"
 
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/object"
@@ -15,29 +14,7 @@ import (
 )
 
 // A Recipe is how an entry was rendered.
-type Recipe struct {
-	// Values returns what the chart is given over its own, or nil.
-	Values func() *tree.Node
-	// MakeWith renders it with others in their place, whatever its schema says.
-	MakeWith func(values *tree.Node) ([]*tree.Node, error)
-}
-
-// Remember notes the recipe of a step. It does not keep the step's layer alive.
-func (r *Runner) Remember(step *object.Step, recipe *Recipe) {
-	r.recipesTurn.Lock()
-	defer r.recipesTurn.Unlock()
-	if r.recipes == nil {
-		r.recipes = map[weak.Pointer[object.Step]]*Recipe{}
-	}
-	r.recipes[weak.Make(step)] = recipe
-}
-
-// RecipeOf returns that of a step, or nil.
-func (r *Runner) RecipeOf(step *object.Step) *Recipe {
-	r.recipesTurn.Lock()
-	defer r.recipesTurn.Unlock()
-	return r.recipes[weak.Make(step)]
-}
+type Recipe = object.Recipe
 
 // GivenValues merges values files, and leaves out what they only repeat of a chart's defaults, which may be nil.
 // What does not parse is passed over: helm reports that.
@@ -85,7 +62,7 @@ func (r *Refusal) Error() string { return r.verdict.Message }
 func (r *Refusal) Unwrap() error { return r.verdict.Unwrap() }
 
 // Explain gives an error of Render, which may be nil, a Refusal as its cause if it is one.
-func (recipe *Recipe) Explain(err error) error {
+func Explain(err error, recipe *object.Recipe) error {
 	if !Refused(err) {
 		return err
 	}

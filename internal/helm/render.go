@@ -41,6 +41,8 @@ type Request struct {
 	Debug, Devel                                            bool
 	// ConfigHome is helm's configuration folder. The default is an empty one.
 	ConfigHome string
+
+	hasDecoys bool
 }
 
 // Values is a values file.

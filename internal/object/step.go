@@ -43,6 +43,8 @@ type Step struct {
 	Files map[diag.Pos]string
 	// Expansions are those of an OpSubstitute step, which works on one object.
 	Expansions []Expansion
+	// Recipe is that of an entry of `helmCharts`.
+	Recipe *Recipe
 
 	// What it was asked to do, where its revisions do not tell.
 	Patch           []*tree.Node  // the documents of a patch of either sort
@@ -51,6 +53,14 @@ type Step struct {
 	Schema          schema.Schema // that a merge patch went by
 	Image, NewImage *tree.Node    // the `name` and `newName` of an entry of `images`
 	Hashes          bool          // it is a generator that asks for a hash suffix
+}
+
+// A Recipe is how a chart was rendered.
+type Recipe struct {
+	// Values returns what the chart is given over its own, or nil.
+	Values func() *tree.Node
+	// MakeWith renders it with others in their place, whatever its schema says.
+	MakeWith func(values *tree.Node) ([]*tree.Node, error)
 }
 
 // A Source is a field that a step copies.

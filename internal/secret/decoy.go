@@ -46,10 +46,8 @@ func (f *Finder) decoyFor(step *object.Step) *decoy {
 
 // sourceOf returns what a step has rendered. It has no values if that is not known.
 func (f *Finder) sourceOf(step *object.Step) target.Source {
-	if f.recipes != nil {
-		if recipe := f.recipes(step); recipe != nil {
-			return target.Source{At: step.At, Values: recipe.Values(), MakeWith: recipe.MakeWith}
-		}
+	if recipe := step.Recipe; recipe != nil {
+		return target.Source{At: step.At, Values: recipe.Values(), MakeWith: recipe.MakeWith}
 	}
 	if f.target != nil {
 		for _, source := range slices.Backward(f.target.Sources) {

@@ -55,6 +55,8 @@ type Cluster interface {
 	// Beside returns the part that is in one cluster with the object of the app that asks, where a hub hands apps to
 	// other clusters. Equal parts compare equal. Only Target.Check may ask.
 	Beside() Cluster
+	// ForCharts returns what tells charts of its APIs. It is nil once all the root's apps are known.
+	ForCharts() ChartCluster
 	// Exact reports whether the user named the root, so that nothing is to be supposed about it.
 	Exact() bool
 	// Complete reports whether every app of the root is rendered, so that what Find lacks is not in git.

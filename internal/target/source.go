@@ -6,6 +6,7 @@ import (
 
 	"github.com/knit/knit/internal/config"
 	"github.com/knit/knit/internal/diag"
+	"github.com/knit/knit/internal/helm"
 	"github.com/knit/knit/internal/load"
 	"github.com/knit/knit/internal/object"
 	"github.com/knit/knit/internal/tree"
@@ -24,6 +25,8 @@ type Source struct {
 	// Both are nil for any other source.
 	Values   *tree.Node
 	MakeWith func(values *tree.Node) ([]*tree.Node, error)
+	// MakeSupposing is Make in a supposed cluster. It is nil for a source that is no chart.
+	MakeSupposing func(ctx context.Context, supposed *helm.Supposition) ([]*tree.Node, error)
 	// Op names the step that adds them to a history.
 	Op object.Op
 	// Reads are the files that Make reads. A folder stands for all that is, or may come to be, below it.
@@ -54,6 +57,8 @@ type Kustomization struct {
 	NoCharts, NoPlugins string
 	// Capabilities serve the charts, in any layer, that do not set their own.
 	Capabilities Capabilities
+	// Questions are what those charts ask, if the controller tells them the APIs of their cluster.
+	Questions helm.Questions
 }
 
 // Capabilities are what a controller tells a chart of the cluster. Where one is empty, helm's options count.

@@ -10,6 +10,7 @@ import (
 	"iter"
 
 	"github.com/knit/knit/internal/diag"
+	"github.com/knit/knit/internal/helm"
 	"github.com/knit/knit/internal/object"
 	"github.com/knit/knit/internal/tree"
 )
@@ -49,6 +50,8 @@ type Target struct {
 	// Sources give the objects, which are joined in order. Steps then run on them.
 	Sources []Source
 	Steps   []Step
+	// Charts are those of its sources that see the APIs of their cluster. A release has its own even if it has no source.
+	Charts []*helm.Installation
 	// Watched are further files and folders, which need not exist, that were looked at to make the target.
 	Watched []Path
 	// Open are the folders in which it, or an app that it stands for, may read files that knit cannot name.

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/knit/knit/internal/argocd"
 	"github.com/knit/knit/internal/engine"
 	"github.com/knit/knit/internal/helm"
 	"github.com/knit/knit/internal/object"
@@ -71,7 +70,11 @@ func (c *Cluster) findChartReaders() map[valuesHolder][]*target.Target {
 
 const definitionKind = "CustomResourceDefinition"
 
-var _ argocd.ChartCluster = (*resolution)(nil)
+// ForCharts implements target.Cluster.
+func (r *resolution) ForCharts() target.ChartCluster { return r }
+
+// ForCharts implements target.Cluster. What is resolved after the walk is never built.
+func (*Cluster) ForCharts() target.ChartCluster { return nil }
 
 // A chartQuestion is what charts have asked of a destination and were told, or a chart that is installed there.
 type chartQuestion struct {
@@ -137,7 +140,7 @@ func (r *resolution) Installations(destination string) []*helm.Installation {
 	return all
 }
 
-// QuestionsOf implements argocd.ChartCluster.
+// QuestionsOf implements target.ChartCluster.
 func (r *resolution) QuestionsOf(app *target.Target, k *target.Kustomization) helm.Questions {
 	s := r.cluster.s
 	// As for the app itself, the earlier side of a change need not load what the later has.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/knit/knit/internal/engine"
+	"github.com/knit/knit/internal/helm"
 	"github.com/knit/knit/internal/load"
 	"github.com/knit/knit/internal/object"
 	"github.com/knit/knit/internal/par"
@@ -122,6 +123,55 @@ func (c *Change) assess(p *Pair) {
 		slices.Sort(p.Files)
 		p.Files = slices.Compact(p.Files)
 	}
+}
+
+// ChangedCharts returns the targets with Charts that the change adds,
+// removes or touches, on either side of the clusters that the pairs are in.
+func (c *Change) ChangedCharts() []*target.Target {
+	var changed []*target.Target
+	for _, both := range c.Clusters() {
+		isUntouched := map[*target.Target]bool{}
+		for _, t := range both.Before.Targets {
+			if len(t.Charts) == 0 {
+				continue
+			}
+			if same := c.Before.unchanged(t); same != nil {
+				isUntouched[same] = true
+			} else {
+				changed = append(changed, t)
+			}
+		}
+		for _, t := range both.After.Targets {
+			if len(t.Charts) > 0 && !isUntouched[t] {
+				changed = append(changed, t)
+			}
+		}
+	}
+	return changed
+}
+
+// DiffersOnlyInAPIs reports whether all that affects a pair is which APIs the apps of its cluster define.
+func (c *Change) DiffersOnlyInAPIs(p *Pair) bool {
+	if !p.Affected || len(p.Files) > 0 || p.Plugin {
+		return false
+	}
+	before := c.Before.identity(p.Before)
+	after := c.After.identity(p.After)
+	differed := before != after
+	before.settings = helm.WithoutAPIs(before.settings)
+	after.settings = helm.WithoutAPIs(after.settings)
+	return differed && before == after
+}
+
+// Separate marks a pair as affected though its inputs are the same, and ends the sharing of one build by its sides.
+func (c *Change) Separate(p *Pair) {
+	if p.Affected {
+		return
+	}
+	p.Affected = true
+	c.Before.counterparts.Forget(p.Before)
+	_, _ = c.Before.counterparts.Get(p.Before, func() (*target.Target, error) { return nil, nil })
+	c.Before.built.Delete(p.Before)
 }
 
 // completeFolder gives a folder that a pattern matches on one side its target on the other, if it is there.

@@ -1,0 +1,240 @@
+package helm
+
+// The search for the APIs that a chart asks for, among the other charts of its cluster.
+//
+// It goes in waves: first the charts that are at hand or are named after a wanted API, and then all the rest.
+// A build stops before the last wave if a yes to every open question would change nothing in its output.
+// A diff needs even less: it stops once the answers would change nothing in what differs between its two sides.
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/knit/knit/internal/diag"
+	"github.com/knit/knit/internal/par"
+	"github.com/knit/knit/internal/tree"
+)
+
+// HowToGiveAPI is the help for one that knit has not found.
+const HowToGiveAPI = "if the cluster has it, give the root a stand-in for its CRD, or pass --helm-api-versions"
+
+// A search is how far one installation has got.
+type search struct {
+	mu        sync.Mutex
+	isOver    bool
+	consulted map[*Installation]bool
+	found     []string // sorted
+	unread    error    // of the charts that could not be consulted
+	doubt     *diag.Diagnostic
+}
+
+// ChartsMayDefine reports whether an API is worth a search.
+// OpenShift's own are what many charts tell it by, and no chart brings them.
+func ChartsMayDefine(api string) bool { return !strings.HasSuffix(groupOf(api), ".openshift.io") }
+
+func (in *Installation) found() []string {
+	in.search.mu.Lock()
+	defer in.search.mu.Unlock()
+	return in.search.found
+}
+
+// Doubt returns a notice, or nil, if the chart has been rendered without an API which an unread chart may define.
+func (in *Installation) Doubt() *diag.Diagnostic {
+	in.search.mu.Lock()
+	defer in.search.mu.Unlock()
+	return in.search.doubt
+}
+
+// EndSearch has every later build make do with what has been found.
+func (in *Installation) EndSearch() {
+	in.search.mu.Lock()
+	defer in.search.mu.Unlock()
+	in.search.isOver = true
+}
+
+// A Reach is how far a search may go.
+type Reach bool
+
+// The reaches.
+const (
+	LikelyCharts Reach = false // and those at hand
+	AllCharts    Reach = true
+)
+
+// Widen goes on until more is found, and reports whether that has happened.
+func (in *Installation) Widen(ctx context.Context, reach Reach) bool {
+	s := &in.search
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	known := len(s.found)
+	for !s.isOver && len(s.found) == known {
+		wanted := in.wanted(ctx)
+		wave, isLast := in.nextWave(wanted)
+		if len(wave) == 0 || isLast && reach == LikelyCharts {
+			break
+		}
+		in.consult(ctx, wave, wanted)
+	}
+	return len(s.found) > known
+}
+
+// Seek goes on until no further answer could change the chart's output.
+func (in *Installation) Seek(ctx context.Context) {
+	s := &in.search
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for !s.isOver {
+		wanted := in.wanted(ctx)
+		wave, isLast := in.nextWave(wanted)
+		switch {
+		case len(wave) == 0:
+			s.isOver = true
+			in.noteUnread(ctx, wanted)
+		case isLast && in.Runner.mayProbe(len(wave)) && !in.matters(ctx, wanted):
+			s.isOver = true
+		default:
+			in.consult(ctx, wave, wanted)
+		}
+	}
+}
+
+// mayProbe reports whether a run of helm is to be spent in the hope of sparing some pulls.
+// A run that has often done so is building most charts, and will pull those anyway.
+func (r *Runner) mayProbe(pulls int) bool {
+	const pullsForProbe = 8
+	return int(r.probes.Add(1)-1)*pullsForProbe < pulls
+}
+
+// wanted returns the APIs that are still sought. The methods from here on are called under the search's lock.
+func (in *Installation) wanted(ctx context.Context) []string {
+	unanswered, _ := in.Unanswered(ctx) // The build reports it.
+	return slices.DeleteFunc(unanswered, func(api string) bool {
+		return !ChartsMayDefine(api) || slices.Contains(in.search.found, api)
+	})
+}
+
+// nextWave returns the charts to consult, and whether those are all the rest, of which none is likely.
+func (in *Installation) nextWave(wanted []string) (wave []*Installation, isLast bool) {
+	if len(wanted) == 0 {
+		return nil, true
+	}
+	words := namesOfProviders(wanted)
+	var near, far []*Installation
+	for _, other := range in.Cluster.Installations(in.Destination) {
+		isInName := func(word string) bool { return strings.Contains(other.Name, word) }
+		switch {
+		case in.search.consulted[other], in.Except != "" && other.Except == in.Except:
+		case other.atHand.Load() || slices.ContainsFunc(words, isInName):
+			near = append(near, other)
+		default:
+			far = append(far, other)
+		}
+	}
+	if len(near) > 0 {
+		return near, false
+	}
+	return far, true
+}
+
+// namesOfProviders returns words that a chart which defines one of some APIs is likely to have in its name.
+// They decide only the order of the search.
+func namesOfProviders(apis []string) []string {
+	var words []string
+	for _, api := range apis {
+		group := groupOf(api)
+		labels := strings.Split(group, ".")
+		words = append(words, labels[:len(labels)-1]...)
+		switch group { // These are not named after their projects.
+		case "monitoring.coreos.com":
+			words = append(words, "prometheus")
+		case "autoscaling.k8s.io":
+			words = append(words, "vpa", "vertical-pod-autoscaler")
+		}
+	}
+	return slices.DeleteFunc(union(words), func(word string) bool { return word == "k8s" })
+}
+
+func (in *Installation) consult(ctx context.Context, wave []*Installation, wanted []string) {
+	c, err := in.read(ctx)
+	if err != nil {
+		return
+	}
+	isWanted := func(group string) bool {
+		return slices.ContainsFunc(wanted, func(api string) bool { return groupOf(api) == group })
+	}
+	provided := make([][]string, len(wave))
+	errs := make([]error, len(wave))
+	par.EachOn(in.Runner.Parallel(), len(wave), func(i int) { provided[i], errs[i] = wave[i].Provides(ctx, isWanted) })
+	s := &in.search
+	if s.consulted == nil {
+		s.consulted = map[*Installation]bool{}
+	}
+	for _, other := range wave {
+		s.consulted[other] = true
+	}
+	answers := slices.DeleteFunc(union(provided...), func(api string) bool { return !isWanted(groupOf(api)) })
+	s.found = union(s.found, c.questions.Select(answers))
+	s.unread = diag.Join(s.unread, diag.Join(errs...))
+}
+
+// noteUnread ends a search that has consulted every chart.
+func (in *Installation) noteUnread(ctx context.Context, wanted []string) {
+	s := &in.search
+	c, err := in.read(ctx)
+	if err != nil || s.unread == nil || len(wanted) == 0 || !in.matters(ctx, wanted) {
+		return
+	}
+	// The order of the waves depends on scheduling, and the notice must not.
+	first := slices.MinFunc(diag.All(s.unread), func(a, b *diag.Diagnostic) int {
+		return strings.Compare(a.Error(), b.Error())
+	})
+	const message = "the chart is rendered without %s, which a chart that cannot be rendered may define"
+	s.doubt = diag.Noticef(c.request.At, "", message, strings.Join(wanted, ", ")).
+		WithHelp(HowToGiveAPI).
+		WithNoteAt(first.Pos, "the other chart is at")
+}
+
+// matters reports whether the chart would print something else with further APIs.
+func (in *Installation) matters(ctx context.Context, apis []string) bool {
+	c, err := in.read(ctx)
+	if err != nil {
+		return false
+	}
+	found := in.search.found
+	plain, plainErr := in.try(ctx, c.request, found)
+	probed, err := in.try(ctx, c.request, union(found, apis))
+	if plainErr != nil || err != nil {
+		return true // It may need some of them, and refuse others.
+	}
+	at := c.request.At
+	before := tree.NewList(at, plain...)
+	after := tree.NewList(at, probed...)
+	if len(plain) != len(probed) {
+		return true
+	}
+	if tree.Equal(before, after) {
+		return false
+	}
+	again, err := in.renderQuietly(ctx, c.request, found)
+	return err != nil || !differsAtRandom(before, tree.NewList(at, again...), after)
+}
+
+// differsAtRandom reports whether other differs from first only where again, a second rendering of first, does too.
+func differsAtRandom(first, again, other *tree.Node) bool {
+	switch {
+	case tree.Equal(first, other):
+		return true
+	case first.IsScalar():
+		return !tree.Equal(first, again)
+	case first.Len() != again.Len() || first.Len() != other.Len():
+		return false
+	}
+	for i := range first.Len() {
+		if !differsAtRandom(first.Child(i), again.Child(i), other.Child(i)) {
+			return false
+		}
+	}
+	return true
+}

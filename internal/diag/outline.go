@@ -84,6 +84,7 @@ type scope struct {
 	parent      string   // the key that it is under
 	keys        []string // that it has had, of those in nameKeys
 	configMap   bool     // so its `data` is shown, once
+	valueLine   int32    // of its `value`, or 0
 
 	key  string // that the next word is the value of
 	next view   // for what comes next, on this line or under it
@@ -94,6 +95,10 @@ type outliner struct {
 	scopes  []scope
 	suspect bool // no field opens a scope
 	hidden  int  // where the text of the line above starts, if it is all hidden, and else 0
+
+	number int32 // of the line at hand
+	// hideFrom is the line of a `value` that the line at hand has shown to be a password, or 0.
+	hideFrom int32
 }
 
 func newOutliner(suspect bool) *outliner {
@@ -114,6 +119,7 @@ func outline(f *File) map[int32]int {
 			o = newOutliner(suspect)
 			line = "   " + line[3:]
 		}
+		o.number = n + 1
 		// In a string, a line break may be an escape.
 		if size := o.line(strings.ReplaceAll(line, `\n`, "  ")); size < len(line) {
 			cuts[n+1] = size
@@ -121,6 +127,10 @@ func outline(f *File) map[int32]int {
 		if holdsCredentials(line) {
 			cuts[n+1] = 0
 		}
+		for ; 0 < o.hideFrom && o.hideFrom <= o.number; o.hideFrom++ {
+			cuts[o.hideFrom] = 0
+		}
+		o.hideFrom = 0
 	}
 	return cuts
 }
@@ -280,11 +290,13 @@ func (o *outliner) key(key string) bool {
 		s.keys = append(s.keys, key)
 	}
 	s.key = key
-	isUnnamed := key == "value" && s.parent == "env" && !slices.Contains(s.keys, "name") // The name may come later.
+	if key == "value" {
+		s.valueLine = o.number
+	}
 	switch {
 	case key == "data" && s.configMap:
 		s.configMap = false
-	case among(valueKeys, key), o.isCredential(key), isUnnamed, repeated && o.hidden > 0 && s.next == names:
+	case among(valueKeys, key), o.isCredential(key), repeated && o.hidden > 0 && s.next == names:
 		s.next = nothing
 	case s.next == everything, among(openKeys, key):
 		s.next = everything
@@ -336,9 +348,11 @@ func (o *outliner) weigh(key, word string) {
 	field, _, _ := strings.Cut(pointer, "/")
 	patches := key == "path" && isPointer
 	switch s := o.top(); {
-	case key == "kind" && word == "secret", patches && among(valueKeys, field),
-		(key == "name" || patches) && o.isCredential(word):
+	case key == "kind" && word == "secret", patches && among(valueKeys, field), patches && o.isCredential(word):
 		s.view = min(s.view, names)
+	case key == "name" && o.isCredential(word):
+		s.view = min(s.view, names)
+		o.hideFrom = s.valueLine
 	case o.suspect:
 	case key == "kind" && among(openKinds, word),
 		key == "apiversion" && rulesOutSecrets(word),

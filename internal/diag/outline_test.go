@@ -74,8 +74,10 @@ spec:
   - name: LOG
     value: shown
   - {name: API_KEY, value:✂ hunter2}
-  - value:✂ before its name
-    name: TOKEN
+✂  - value: before its name
+✂    name: TOKEN
+  - value: shown
+    name: MODE
   - name: PASSWORD_FILE
     value: shown
   token: shown elsewhere

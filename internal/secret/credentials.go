@@ -2,23 +2,26 @@ package secret
 
 // A chart's values have no place that is set aside for secrets, and most charts put a password that they are
 // given in a Secret. Unless the chart is rendered (sealed.go), only the key's name can tell.
-// So it is with a program's settings. The password of a URL is one wherever it is written.
+// So it is with a program's settings. The password of a URL is one wherever it is written (urls.go).
+//
+// A string among those may be a whole file. If it is YAML or JSON, the rule for trees applies in it (held.go).
+// Its text is scanned as well (assignments.go), for comments, templates and the other formats.
 
 import (
-	"cmp"
-	"iter"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
-	"unicode/utf8"
+	"unicode"
 
-	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/tree"
 )
 
-// isCredential reports whether what is written for a credential is one, and not a switch, a variable or a path.
+// isCredential reports whether what is written for a credential is one, and not a switch or where to find one.
 func isCredential(text string) bool {
-	return !isTrivial(text) && !variable().MatchString(text) && !filePath().MatchString(text)
+	isMode := slices.Contains([]string{"enabled", "disabled", "required", "optional", "none"}, strings.ToLower(text))
+	return !isTrivial(text) && !isMode && !variable().MatchString(text) && !location().MatchString(text) &&
+		!namesSecret().MatchString(text)
 }
 
 // isTrivial reports whether a value is a switch or one character. Such a text is everywhere, and tells nothing.
@@ -27,153 +30,83 @@ func isTrivial(text string) bool {
 	return len(text) <= 1 || isSwitch || text == "null" || tree.KindOf(text) == tree.Bool
 }
 
+// isWord reports whether a text is spelt as the name of a user or a host usually is.
+func isWord(text string) bool { return plainWord().MatchString(text) }
+
+// lazily returns a regular expression that is compiled on first use.
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
 var (
-	// variable matches one of Flux, of a container or of a template, with no default.
-	variable = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(\$\{\w+\}|\$\(\w+\)|\{\{[^"{}]*\}\})$`)
-	})
-	// computed matches what a script or a program's own file gets from elsewhere.
-	computed = sync.OnceValue(func() *regexp.Regexp {
-		const (
-			variables = `\$\{\w+\}|\$[A-Z_]{2,}\b|\$__\w+\{|\$[a-z]+[.-][a-z]|\{\w+\}$|\{\{[^"]*$`
-			code      = `\$\(|![a-z_]+ |[a-z_.]+\(|=` // a command, a tag, a call, or the rest of an operator
-		)
-		return regexp.MustCompile("^(" + variables + "|" + code + ")")
-	})
-	// leadingValue matches a quoted text, or else the rest of a line.
-	leadingValue = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:"((?:[^"\\]|\\.)*)"|'((?:[^']|'')*)'|([^\r\n]*))`)
-	})
-	// urlPassword also matches an image's tag, and then its digest.
-	urlPassword = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`://[^\s/:@]*:([^\s/]+)@(sha256:)?`)
-	})
-	// filePath matches an absolute one. Base64 may start with a slash too, but has capitals.
-	filePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(/[a-z0-9_.-]+){2,}$`) })
+	// variable matches one of Flux, of a container, of a shell or of a template, with no default.
+	variable = lazily(`^(\$\{\w+\}|\$\(\w+\)|\$[A-Z]+(_[A-Z]+)+|\{\{[^"{}]*\}\})$`)
+	// expansion matches what a script or a program's own file gets from elsewhere, in quotes or not.
+	expansion = lazily(`^(\$\{\w+\}|\$[A-Z_]{2,}\b|\$__\w+\{|\$[a-z]+[.-][a-z]|\{\w+\}$|\{\{[^"]*$|\$\()`)
+	// code matches a tag, a call, or the rest of an operator.
+	code = lazily(`^(![a-z_]+ |[a-z_.]+\((.*\)|$)|=+ )`)
+	// location matches an absolute path, a file's URL, or the name of a resource in Google Cloud.
+	// Base64 may start with a slash too, but has capitals.
+	location = lazily(`^((/[a-z0-9_.-]+){2,}|file://(/[\w.-]+)+|projects/[\w-]+(/[a-zA-Z]+/[\w.-]+)+)$`)
+	// namesSecret matches a block of settings that says which Secret has the credentials.
+	namesSecret = lazily(`^\s*(\{\s*["#]|[\w-]+:\s)(?s:.*)[sS]ecret(Name|Ref)"?:`)
+	plainWord   = lazily(`^[A-Za-z][a-z_.-]{0,19}$`)
 )
 
-// A sourceLine is a line of a file.
-type sourceLine struct {
-	path   string
-	number int32
-}
-
-// markCredentials marks a scalar that is or holds passwords.
-func (f *Finder) markCredentials(n *tree.Node, m mark) {
-	if !m.isSet() {
-		return
-	}
-	f.markScalar(n, m)
-	if n.Pos.File != nil {
-		line := sourceLine{path: n.Pos.File.Path, number: n.Pos.Line}
-		f.credentials[line] = append(f.credentials[line], n.Text)
-	}
-}
-
-// credentialsIn returns a mark for those in a string. Among settings or a chart's values it may be a whole file.
-// It goes by the text, since that is often a template, which does not parse.
+// credentialsIn returns a mark for those in a string.
 func credentialsIn(text string, p place) mark {
 	if p == inDefinition {
 		return mark{}
 	}
+	var m mark
 	found := urlPasswordsIn(text)
-	isOption := p == arguments && !strings.ContainsAny(text, " \n") // and not a script
-	if p == chartValues || p == settings || isOption {
-		found = append(found, assignedIn(text)...)
+	isOption := p == arguments && (strings.HasPrefix(text, "-") || !strings.ContainsAny(text, " \n")) // and not a script
+	isFile := p == chartValues || p == settings || p == credential
+	if isFile || isOption {
+		assigned, hasName := assignedIn(text)
+		options := optionValuesIn(text)
+		found = slices.Concat(found, assigned, options)
+		if isFile && (hasName || len(options) > 0) { // Most files have neither, and are spared the parser.
+			held, within := heldIn(text, p)
+			found = append(found, held...)
+			m = within
+		}
 	}
-	var pieces []string
 	for _, password := range found {
-		switch {
-		case !isCredential(password.text), p != chartValues && computed().MatchString(password.text):
-		case p != chartValues && len(password.text) < minPiece && strings.Contains(text, "\n"):
-			// One short word must not cost a reviewer a whole file.
-			pieces = append(pieces, password.phrase)
-		default:
-			pieces = append(pieces, password.text)
+		value := text[password.start:password.end]
+		isCode := !password.isLiteral && !isOption && code().MatchString(value)
+		isComputed := p != chartValues && (isCode || expansion().MatchString(value))
+		if isCredential(value) && !isComputed {
+			m = m.plus(password.markIn(text))
 		}
 	}
-	return markIn(text, pieces...)
+	return m
 }
 
-// A password is a part of a text, and the phrase that it ends.
-type password struct{ text, phrase string }
-
-func urlPasswordsIn(text string) (found []password) {
-	if !strings.Contains(text, "://") || !strings.Contains(text, "@") {
-		return nil
-	}
-	for _, match := range urlPassword().FindAllStringSubmatch(text, -1) {
-		if isImage := match[2] != ""; !isImage {
-			found = append(found, password{text: match[1], phrase: match[0]})
-		}
-	}
-	return found
+// A password is where one may be written in a text.
+type password struct {
+	start, end int
+	isLiteral  bool // it is in quotes or in a URL, and so is no code
 }
 
-// assignedIn returns what a text gives to the keys whose names tell of a password.
-func assignedIn(text string) (found []password) {
-	isNamed := false // the last `name` or `path` is that of a credential, as in a parameter or a JSON patch
-	for a := range assignments(text) {
-		key := a.key
-		isName := key == "name" || key == "path"
-		if !isName && !diag.NamesCredential(key) && (key != "value" || !isNamed) {
-			continue
-		}
-		leading := leadingValue().FindStringSubmatch(text[a.valueStart:])
-		value := strings.TrimSpace(strings.Join(leading[1:], ""))
-		end := a.valueStart + len(leading[0])
-		switch {
-		case isName:
-			name, _, _ := strings.Cut(value, ",")
-			isNamed = diag.NamesCredential(name)
-		case value == "":
-			isNamed = true // It may be a map with a `value`.
-		case value[0] == '|' || value[0] == '>':
-			column := a.start - strings.LastIndexByte(text[:a.start], '\n') - 1
-			block := blockBelow(text[end:], column)
-			value = cmp.Or(strings.TrimSpace(block), value)
-			found = append(found, password{text: value, phrase: text[a.start:end] + block})
-		case value != "{}" && value != "[]":
-			found = append(found, password{text: value, phrase: text[a.start:end]})
-		}
+// markIn returns the mark that hides the password. It is hidden all over the text, unless it is short or a word:
+// the gap in `user=postgres` would tell it. Such a one is known by the words that lead up to it.
+func (p password) markIn(text string) mark {
+	value := text[p.start:p.end]
+	if len(value) >= minPiece && !isWord(value) {
+		return markIn(text, value)
 	}
-	return found
-}
-
-// An assignment is a key of YAML, JSON, an env file or `--set`, with where it and its value start in a text.
-type assignment struct {
-	key               string
-	start, valueStart int
-}
-
-// assignments yields those of a text. A regular expression takes too long over a large dashboard.
-func assignments(text string) iter.Seq[assignment] {
-	isInKey := func(r rune) bool {
-		return r < utf8.RuneSelf && isAlphanumeric(byte(r)) || strings.ContainsRune("_./-", r)
-	}
-	return func(yield func(assignment) bool) {
-		for i := range len(text) {
-			if text[i] != ':' && text[i] != '=' {
-				continue
-			}
-			head := strings.TrimRight(strings.TrimRight(text[:i], " \t"), `"'`)
-			start := len(strings.TrimRightFunc(head, isInKey))
-			valueStart := len(text) - len(strings.TrimLeft(text[i+1:], " \t"))
-			if start < len(head) && !yield(assignment{key: head[start:], start: start, valueStart: valueStart}) {
-				return
-			}
-		}
-	}
-}
-
-// blockBelow returns the lines at the start of a text that are blank, or are indented past a column.
-func blockBelow(text string, column int) string {
-	size := 0
-	for line := range strings.Lines(text) {
-		if strings.TrimSpace(line) != "" && len(line)-len(strings.TrimLeft(line, " \t")) < column+1 {
+	const mostWords = 8
+	isGap := func(r rune) bool { return !unicode.IsLetter(r) }
+	before := text[:p.start]
+	for range mostWords {
+		before = strings.TrimRightFunc(strings.TrimRightFunc(before, isGap), unicode.IsLetter)
+		if phrase := text[len(before):p.end]; len(phrase) >= minPiece && strings.Count(text, phrase) == 1 {
 			break
 		}
-		size += len(line)
 	}
-	return text[:size]
+	phrase := text[len(before):p.end]
+	m := markIn(text, phrase)
+	m.leads = map[string]int{phrase: p.start - len(before)}
+	return m
 }

@@ -29,7 +29,16 @@ func (m mark) plus(more mark) mark {
 	}
 	pieces := slices.Concat(m.pieces, more.pieces)
 	slices.Sort(pieces)
-	return mark{pieces: slices.Compact(pieces)}
+	leads := map[string]int{}
+	for _, from := range [...]mark{m, more} {
+		for _, piece := range from.pieces {
+			// What leads up to one secret may be part of another.
+			if lead, has := leads[piece]; !has || from.leads[piece] < lead {
+				leads[piece] = from.leads[piece]
+			}
+		}
+	}
+	return mark{pieces: slices.Compact(pieces), leads: leads}
 }
 
 // apply returns text with a token in place of each secret part.
@@ -45,7 +54,7 @@ func (m mark) apply(text string, token func(string) string) string {
 					break
 				}
 				from += i
-				add(from, from+len(piece))
+				add(from+m.leads[piece], from+len(piece))
 			}
 		}
 	})

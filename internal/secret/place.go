@@ -1,9 +1,7 @@
 package secret
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/object"
@@ -13,17 +11,25 @@ import (
 const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 
 // A place is the part that a node plays in an object.
-type place uint8
+type place interface {
+	// of returns the place of n, which n itself may tell.
+	of(n *tree.Node) place
+	// below returns the place of what a map has under a key, or a list under "".
+	below(key string) place
+}
+
+// A role is a place that needs nothing but its name. Only an optionList needs more.
+type role uint8
 
 const (
-	elsewhere         place = iota
-	inDefinition            // in a CRD, where `stringData` names a field and holds no value
-	wholeSecret             // the top of a Secret
-	secretReference         // a map with `kind: Secret` and no metadata, which may only name one
-	patchForSecret          // an entry of an app's `patches` whose target is a Secret
-	secretMetadata          // of a whole Secret
-	secretAnnotations       // of a whole Secret
-	secretData              // a map whose keys are shown and whose values are not
+	elsewhere         role = iota
+	inDefinition           // in a CRD, where `stringData` names a field and holds no value
+	wholeSecret            // the top of a Secret
+	secretReference        // a map with `kind: Secret` and no metadata, which may only name one
+	patchForSecret         // an entry of an app's `patches` whose target is a Secret
+	secretMetadata         // of a whole Secret
+	secretAnnotations      // of a whole Secret
+	secretData             // a map whose keys are shown and whose values are not
 	secretValue
 	wholeConfigMap
 	chartValues // what a chart is given, in which the names of the keys tell
@@ -42,12 +48,14 @@ func placeOfRoot(kind string, wasSecret bool) place {
 	return elsewhere
 }
 
-// of returns the place of n, which its own fields may tell. A Secret may be nested, as in a Template or a policy.
-func (p place) of(n *tree.Node) place {
+// of goes by the fields of n, since a Secret may be nested, as in a Template or a policy.
+func (p role) of(n *tree.Node) place {
 	switch {
 	case p == secretData && !n.Is(tree.Map):
 		return secretValue
-	case p != elsewhere && !p.goesByNames() || !n.Is(tree.Map):
+	case (p == arguments || p.goesByNames()) && hasPasswordOption(n):
+		return optionList{role: p, list: n}
+	case p != elsewhere && p != arguments && !p.goesByNames() || !n.Is(tree.Map):
 		return p
 	case n.Get("kind").Str() == "Secret" && n.Get("metadata") != nil:
 		return wholeSecret
@@ -55,18 +63,17 @@ func (p place) of(n *tree.Node) place {
 		return secretReference
 	case n.Get("target", "kind").Str() == "Secret":
 		return patchForSecret
-	case p == elsewhere && n.Get("kind").Str() == "ConfigMap":
+	case !p.goesByNames() && n.Get("kind").Str() == "ConfigMap":
 		return wholeConfigMap
-	case p.goesByNames() && diag.NamesCredential(n.Get("name").Str()):
+	case p.goesByNames() && (diag.NamesCredential(n.Get("name").Str()) || mayPatchCredential(n)):
 		return credential
 	}
 	return p
 }
 
-func (p place) goesByNames() bool { return p == chartValues || p == settings || p == credential }
+func (p role) goesByNames() bool { return p == chartValues || p == settings || p == credential }
 
-// below returns the place of what a map has under a key, or a list under "".
-func (p place) below(key string) place {
+func (p role) below(key string) place {
 	switch p {
 	case inDefinition:
 		return inDefinition
@@ -107,7 +114,7 @@ func (p place) below(key string) place {
 		return credential
 	case p == chartValues, p == credential, diag.HoldsChartValues(key):
 		return chartValues
-	case p == settings, p == wholeConfigMap && key == "data", key == "env", key == "substitute":
+	case p == settings, p == wholeConfigMap && key == "data", key == "env", key == "substitute", key == lastApplied:
 		return settings
 	case p == arguments && key == "", key == "args", key == "command":
 		return arguments
@@ -117,15 +124,9 @@ func (p place) below(key string) place {
 
 // These find YAML or JSON in a string, also where that is in a string in its turn.
 var (
-	secretKind = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`kind[\\"']*\s*:[\s\\"']*Secret\b`)
-	})
-	dataKey = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(\b|\\n)(data|binaryData)[\\"']*\s*:|path[\\"']*\s*:[\s\\"']*/data\b`)
-	})
-	stringDataKey = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`stringData[\\"']*\s*:|path[\\"']*\s*:[\s\\"']*/stringData\b`)
-	})
+	secretKind    = lazily(`kind[\\"']*\s*:[\s\\"']*Secret\b`)
+	dataKey       = lazily(`(\b|\\n)(data|binaryData)[\\"']*\s*:|path[\\"']*\s*:[\s\\"']*/data\b`)
+	stringDataKey = lazily(`stringData[\\"']*\s*:|path[\\"']*\s*:[\s\\"']*/stringData\b`)
 )
 
 // holdsSecret reports whether a string is SOPS ciphertext, or has a manifest in it that has a secret value.

@@ -77,27 +77,6 @@ func (f *Finder) ScrubDiagnostic(d *diag.Diagnostic) *diag.Diagnostic {
 	return d
 }
 
-// hasCredentialOn reports whether a message would quote a line with a password that is not in a Secret.
-func (f *Finder) hasCredentialOn(at diag.Pos) bool {
-	// The text alone spares most messages a reading of all the objects.
-	if at.File == nil {
-		return false
-	}
-	whole := at.File.Line(int(at.Line))
-	if !strings.Contains(whole, "value") && !credentialsIn(whole, settings).isSet() || at.Hidden() {
-		return false
-	}
-	line := at.Excerpt()
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for _, o := range f.objects {
-		f.read(o)
-	}
-	return slices.ContainsFunc(f.credentials[sourceLine{path: at.File.Path, number: at.Line}], func(text string) bool {
-		return strings.Contains(line, text)
-	})
-}
-
 func (f *Finder) scrubber() Scrubber {
 	f.proseOnce.Do(func() {
 		values := f.Names()
@@ -250,7 +229,9 @@ func credentialsAmong(given *tree.Node) (values []string) {
 	f := New(nil, nil, nil)
 	change{Finder: f}.follow(nil, given, chartValues)
 	for scalar, m := range f.scalars {
-		values = append(values, m.pieces...)
+		for _, piece := range m.pieces {
+			values = append(values, piece[m.leads[piece]:])
+		}
 		if m.whole && !isTrivial(scalar.text) {
 			values = append(values, scalar.text)
 		}

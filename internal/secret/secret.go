@@ -3,7 +3,7 @@
 //
 // A value is secret for its place or for its past. The places are in place.go: a Secret's data, wherever that
 // Secret is, a string that holds such a thing, and the passwords among settings, such as a chart's values
-// or a container's `env` (credentials.go, sealed.go).
+// or a container's `env` (credentials.go, options.go, sealed.go).
 // The past is in copies.go: an object's revisions are read from the first on, and what a step copies from a secret
 // value is one too, however short it is and whatever the step has made of it. Only where knit cannot see a step at
 // work, as with a plugin or a chart, is its output searched for the values themselves (search.go). A chart is also
@@ -14,6 +14,7 @@
 package secret
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -29,7 +30,7 @@ import (
 // Hidden stands for a secret value.
 const Hidden = "(hidden)"
 
-// A Finder knows what is secret in one build. It is safe for concurrent use, and costs nothing until it is asked.
+// A Finder knows what is secret in one build. It is safe for concurrent use, and costs little until it is asked.
 type Finder struct {
 	layer   *object.Layer
 	objects []*object.Object
@@ -43,8 +44,8 @@ type Finder struct {
 	scalars     map[writing]mark
 	collections map[*tree.Node]bool // maps and lists of which even the keys are secret
 	keys        map[string]mark
-	positions   map[diag.Pos]bool       // of scalars
-	credentials map[sourceLine][]string // the passwords among settings, by where they are written
+	positions   map[diag.Pos]bool // of scalars
+	credentials map[writing]mark  // the scalars with passwords among settings
 	sources     map[*object.Step][]source
 	decoys      map[*object.Step]*decoy
 	copied      map[string]bool // all that steps have been seen to copy from secret values
@@ -69,6 +70,8 @@ type writing struct {
 type mark struct {
 	whole  bool
 	pieces []string // each of at least minPiece bytes
+	// leads has, for some pieces, how many of the first bytes only tell where the secret is, and may be shown.
+	leads map[string]int
 }
 
 func (m mark) isSet() bool { return m.whole || len(m.pieces) > 0 }
@@ -77,7 +80,20 @@ func (m mark) isSet() bool { return m.whole || len(m.pieces) > 0 }
 func Of(result *engine.Result) *Finder {
 	f := New(result.Layer, result.All, result.Target)
 	f.recipes = result.RecipeOf
+	f.readOriginals()
 	return f
+}
+
+// readOriginals reads the objects whose data a template may have copied, as a ResourceSet's `copyFrom` does.
+// No step tells of such a copy, but it has the scalars of its original, and so gets their marks.
+func (f *Finder) readOriginals() {
+	isTemplate := func(s target.Source) bool { return s.Op == object.OpTemplate }
+	if f.target == nil || !slices.ContainsFunc(f.target.Sources, isTemplate) {
+		return
+	}
+	for _, o := range f.target.Consulted {
+		f.read(o)
+	}
 }
 
 // New returns a Finder for some objects of a layer. t, which may be nil, is the target that they are built for.
@@ -91,7 +107,7 @@ func New(layer *object.Layer, objects []*object.Object, t *target.Target) *Finde
 		collections: map[*tree.Node]bool{},
 		keys:        map[string]mark{},
 		positions:   map[diag.Pos]bool{},
-		credentials: map[sourceLine][]string{},
+		credentials: map[writing]mark{},
 		sources:     map[*object.Step][]source{},
 		decoys:      map[*object.Step]*decoy{},
 		copied:      map[string]bool{},

@@ -115,12 +115,25 @@ func (c *completion) withData(root *tree.Node) (*tree.Node, error) {
 		if original == nil {
 			return nil, err
 		}
+		c.consulted = append(c.consulted, originalsOf(c.cluster, original)...)
 		root = withDataOf(root, original.Root)
 	}
 	if from := operatorAnnotation(root, "convertKubeConfigFrom"); from.Str() != "" && kind == "ConfigMap" {
 		return c.withKubeConfig(root, from)
 	}
 	return root, nil
+}
+
+// originalsOf returns what an object is a copy of, back to the first. Only that one shows what is secret in the data.
+func originalsOf(cluster target.Cluster, o *object.Object) (originals []*object.Object) {
+	for {
+		namespace, name, _ := strings.Cut(operatorAnnotation(o.Root, "copyFrom").Str(), "/")
+		o = find(cluster, target.Query{Kind: o.Kind, Namespace: namespace, Name: name})
+		if o == nil || slices.Contains(originals, o) {
+			return originals
+		}
+		originals = append(originals, o)
+	}
 }
 
 // isCopiedBySet reports whether a ResourceSet makes a ConfigMap or a Secret that no app prints, and so has left it out.

@@ -14,7 +14,6 @@
 package secret
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -84,15 +83,16 @@ func Of(result *engine.Result) *Finder {
 	return f
 }
 
-// readOriginals reads the objects whose data a template may have copied, as a ResourceSet's `copyFrom` does.
+// readOriginals reads the ConfigMaps whose data may have been copied, as by a ResourceSet's `copyFrom`.
 // No step tells of such a copy, but it has the scalars of its original, and so gets their marks.
 func (f *Finder) readOriginals() {
-	isTemplate := func(s target.Source) bool { return s.Op == object.OpTemplate }
-	if f.target == nil || !slices.ContainsFunc(f.target.Sources, isTemplate) {
+	if f.target == nil {
 		return
 	}
 	for _, o := range f.target.Consulted {
-		f.read(o)
+		if o.Kind == "ConfigMap" {
+			f.read(o)
+		}
 	}
 }
 

@@ -164,7 +164,7 @@ func (a assignment) block() password {
 	_, below, _ := strings.Cut(a.text[a.valueStart:], "\n")
 	size := 0
 	for line := range strings.Lines(below) {
-		if strings.TrimSpace(line) != "" && len(line)-len(strings.TrimLeft(line, " \t")) <= indent {
+		if strings.TrimSpace(line) != "" && indentOf(line) <= indent {
 			break
 		}
 		size += len(line)

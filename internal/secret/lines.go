@@ -49,27 +49,32 @@ func (m mark) touches(text, line string) bool {
 	return line != "" && strings.Count(masked, line) < strings.Count(text, line)
 }
 
-// mayHaveCredential goes by a line, the one above it, and those that it is indented under.
-// That spares most messages a reading of all the objects.
+// mayHaveCredential goes by a line and by those that may name its value: the one above, and those that it is
+// indented under. That spares most messages a reading of all the objects.
 func mayHaveCredential(at diag.Pos) bool {
 	number := int(at.Line)
 	line := at.File.Line(number)
-	if strings.Contains(line, "://") && strings.Contains(line, "@") || mentionsCredential(at.File.Line(number-1)) {
+	if strings.Contains(line, "://") && strings.Contains(line, "@") || mentionsCredential(line) {
 		return true
 	}
-	for depth := len(line) + 1; number > 0 && depth > 0; number-- {
-		line = at.File.Line(number)
-		indent := len(line) - len(strings.TrimLeft(line, " \t"))
-		if indent == len(line) || indent >= depth {
+	hasOwnKey := strings.Contains(line, ": ") // It is then named from above only if it is part of a block.
+	if !hasOwnKey && mentionsCredential(at.File.Line(number-1)) {
+		return true
+	}
+	for depth := indentOf(line); number > 1 && depth > 0; number-- {
+		above := at.File.Line(number - 1)
+		if indentOf(above) >= depth || strings.TrimSpace(above) == "" {
 			continue
 		}
-		if mentionsCredential(line) {
+		if (!hasOwnKey || strings.ContainsAny(above, "|>")) && mentionsCredential(above) {
 			return true
 		}
-		depth = indent
+		depth = indentOf(above)
 	}
 	return false
 }
+
+func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
 
 func mentionsCredential(line string) bool {
 	words := strings.FieldsFunc(line, func(r rune) bool { return !isInKey(r) })

@@ -28,6 +28,7 @@ func NamesCredential(key string) bool {
 		}
 		return r
 	}, key))
+	letters = strings.TrimRight(letters, "0123456789") // as in PASSWORD2
 	endsInOne := func(words ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(letters, word) })
 	}

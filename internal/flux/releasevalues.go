@@ -98,6 +98,7 @@ func (r *release) takeValues(from valuesSource) error {
 		return r.takeAbsentValues(from, r.isMadeInCluster(r.cluster, q))
 	}
 	r.target.ValuesFrom = append(r.target.ValuesFrom, source)
+	r.target.Consulted = append(r.target.Consulted, originalsOf(r.cluster, source)...)
 	r.noteUnknownValues(source)
 	d, found := lastDatum(source, from.key())
 	r.target.Settings += fmt.Sprintf("%t %q\n", found, d.text)

@@ -101,6 +101,7 @@ func (a *app) findVariables() (*variables, error) {
 			continue
 		}
 		a.target.Consulted = append(a.target.Consulted, source)
+		a.target.Consulted = append(a.target.Consulted, originalsOf(a.cluster, source)...)
 		set, err := a.variables.Get(source, func() (*variableSet, error) {
 			return newVariableSet(source, dataOf(source))
 		})

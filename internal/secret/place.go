@@ -110,7 +110,9 @@ func (p role) below(key string) place {
 	switch {
 	case strings.EqualFold(key, "stringData"):
 		return secretData
-	case p == credential && (key == "value" || key == ""), p.goesByNames() && diag.NamesCredential(key):
+	case p == credential && (key == "value" || key == "" || diag.Misspelt(key, []string{"value"}) != ""):
+		return credential
+	case p.goesByNames() && diag.NamesCredential(key):
 		return credential
 	case p == chartValues, p == credential, diag.HoldsChartValues(key):
 		return chartValues

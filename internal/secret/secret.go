@@ -20,7 +20,6 @@ import (
 
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/engine"
-	"github.com/knit/knit/internal/helm"
 	"github.com/knit/knit/internal/object"
 	"github.com/knit/knit/internal/target"
 	"github.com/knit/knit/internal/tree"
@@ -35,7 +34,6 @@ type Finder struct {
 	objects []*object.Object
 	target  *target.Target
 	charts  func(o *object.Object) []*engine.Result // may be nil
-	recipes func(step *object.Step) *helm.Recipe    // may be nil
 	foreign []*tree.Node                            // in place of all those, what another program printed
 
 	mu          sync.Mutex
@@ -78,7 +76,6 @@ func (m mark) isSet() bool { return m.whole || len(m.pieces) > 0 }
 // Of returns the Finder of a build.
 func Of(result *engine.Result) *Finder {
 	f := New(result.Layer, result.All, result.Target)
-	f.recipes = result.RecipeOf
 	f.readOriginals()
 	return f
 }

@@ -120,22 +120,24 @@ func (f *Folder) Build() (*Result, error) {
 }
 
 func (f *Folder) buildIn(order Order, capabilities target.Capabilities, log io.Writer) (*Result, error) {
+	p, err := f.session.newPlan(f, order)
+	if err != nil {
+		return nil, err
+	}
 	for attempt := 1; ; attempt++ {
-		p, err := f.session.newPlan(f, order)
-		if err != nil {
-			return nil, err
-		}
 		top, err := p.layer(f, inherited{origin: rootOrigin(f), capabilities: capabilities, log: log})
-		outdated := p.outdatedInput(err, log)
+		next := p.renewal(f, err, log)
 		switch {
-		case outdated != "" && attempt < maxAttempts:
-			f = f.again()
-		case err != nil:
+		case err != nil && (next == nil || attempt == maxAttempts):
 			return nil, err
-		case outdated != "":
-			return nil, neverSettles(f, outdated)
-		default:
+		case next == nil:
 			return p.finish(f, top)
+		case attempt == maxAttempts:
+			return nil, neverSettles(f, next.outdated)
+		case next.err != nil:
+			return nil, next.err
 		}
+		f = next.root
+		p = next.plan
 	}
 }

@@ -62,6 +62,8 @@ func (a *application) answerChart(cluster target.ChartCluster, r *release) []str
 	if err != nil {
 		return nil // The build reports it.
 	}
+	request, err := a.requestFor(r, chart, nil)
+	questions := a.env.Helm.QuestionsOf(chart).Plus(request.Questions())
 	destination := a.target.Deployment.Cluster
 	r.installation = &helm.Installation{
 		Runner:      a.env.Helm,
@@ -69,8 +71,8 @@ func (a *application) answerChart(cluster target.ChartCluster, r *release) []str
 		Destination: destination,
 		Name:        path.Base(chart.String()),
 		Except:      chart.String(),
-		Defined:     cluster.DefinedAPIs(destination, a.env.Helm.QuestionsOf(chart), chart.String()),
-		Request:     func(context.Context) (helm.Request, error) { return a.requestFor(r, chart, nil) },
+		Defined:     cluster.DefinedAPIs(destination, questions, chart.String()),
+		Request:     func(context.Context) (helm.Request, error) { return request, err },
 	}
 	if chart.LacksDependencies() {
 		// Its own files do not tell that it may print a definition, so it is not built for that.

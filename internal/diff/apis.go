@@ -156,7 +156,7 @@ func (q *inquiry) dependsOn(apis []string) bool {
 	plain := q.trial(nil)
 	differs := func(apis []string) bool { return !plain.agreesWith(q.trial(apis)) }
 	// One answer may mask another. Before it is said that nothing changes, each is tried alone.
-	return differs(apis) || plain.isEmpty() && slices.ContainsFunc(byVersion(apis), differs)
+	return differs(apis) || plain.isEmpty() && slices.ContainsFunc(helm.ByVersion(apis), differs)
 }
 
 // noteHidden names the APIs with which more would change than the report shows.
@@ -170,7 +170,7 @@ func (q *inquiry) noteHidden(lacking []string) {
 		return
 	}
 	var alone, all []string
-	for _, apis := range byVersion(lacking) {
+	for _, apis := range helm.ByVersion(lacking) {
 		all = append(all, apis[0])
 		if hides(apis) {
 			alone = append(alone, apis[0])
@@ -184,20 +184,4 @@ func (q *inquiry) noteHidden(lacking []string) {
 		q.unknown = "part of the change shows only if the cluster has " + deciding +
 			", which knit has not found in git; " + helm.HowToGiveAPI
 	}
-}
-
-// byVersion parts sorted APIs by their group and version, since a cluster that has a kind has those too.
-func byVersion(apis []string) [][]string {
-	var parts ordered[[]string]
-	for _, api := range apis {
-		group, rest, _ := strings.Cut(api, "/")
-		version, _, _ := strings.Cut(rest, "/")
-		part := parts.at(group + "/" + version)
-		*part = append(*part, api)
-	}
-	lists := make([][]string, len(parts.values))
-	for i, part := range parts.values {
-		lists[i] = *part
-	}
-	return lists
 }

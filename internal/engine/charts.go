@@ -240,9 +240,12 @@ func (f *Folder) ChartQuestions(ctx context.Context, runner *helm.Runner) helm.Q
 				dir = pulled.Dir
 			}
 		}
-		if err == nil { // Else the build reports it.
-			questions = questions.Plus(runner.QuestionsOf(helm.Chart{Dir: dir}))
+		if err != nil {
+			continue // The build reports it, as it does a fault in the values.
 		}
+		files.chart = helm.Chart{Dir: dir}
+		values, _ := files.values()
+		questions = questions.Plus(runner.QuestionsOf(files.chart)).Plus(helm.Request{Values: values}.Questions())
 	}
 	return questions
 }

@@ -150,6 +150,9 @@ func (r *release) askForAPIs() {
 	if r.chart.remote.Repo == "" {
 		name = path.Base(r.chart.local.String())
 		questions = r.env.Helm.QuestionsOf(r.chart.local)
+		if values := r.target.Values; values != nil {
+			questions = questions.Plus(helm.QuestionsInValues(yaml.AppendJSON(nil, values)))
+		}
 	}
 	destination := destinationOf(r.object)
 	r.installed = &helm.Installation{

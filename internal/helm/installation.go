@@ -167,6 +167,7 @@ func (in *Installation) read(ctx context.Context) (*contents, error) {
 			return nil, err
 		}
 		c := &contents{parts: append([]load.Entry{request.Chart.folder()}, dependencies...)}
+		c.questions = request.Questions()
 		for _, part := range c.parts {
 			c.questions = c.questions.Plus(in.Runner.questionsIn(part))
 		}
@@ -217,6 +218,10 @@ func (in *Installation) Provides(ctx context.Context, isWanted func(group string
 	return in.provided.Get(func() ([]string, error) {
 		// It is not told of other charts in its turn, so no two wait for each other.
 		roots, err := in.try(ctx, c.request, nil)
+		if sought := in.sought(ctx); Refused(err) && len(sought) > 0 {
+			// It may insist on an API of another chart. Where it is installed at all, it has that.
+			roots, err = in.try(ctx, c.request, sought)
+		}
 		var apis []string
 		for _, root := range roots {
 			apis = append(apis, APIsDefinedBy(root)...)

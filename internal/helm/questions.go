@@ -50,6 +50,22 @@ func (q Questions) Unanswered(apis []string) []string {
 	return slices.DeleteFunc(slices.Clone(q.APIs), func(api string) bool { return slices.Contains(apis, api) })
 }
 
+// ByVersion parts sorted APIs by their group and version, since a cluster that has a kind has those too.
+func ByVersion(apis []string) [][]string {
+	var parts [][]string
+	last := ""
+	for _, api := range apis {
+		group, rest, _ := strings.Cut(api, "/")
+		version, _, _ := strings.Cut(rest, "/")
+		if own := group + "/" + version; own != last {
+			parts = append(parts, nil)
+			last = own
+		}
+		parts[len(parts)-1] = append(parts[len(parts)-1], api)
+	}
+	return parts
+}
+
 func union(lists ...[]string) []string {
 	all := slices.Concat(lists...)
 	slices.Sort(all)
@@ -78,6 +94,10 @@ var (
 	anyCustomAPI = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile("[\"'` ]([a-z0-9-]+(?:\\.[a-z0-9-]+)+/v\\d\\w*(?:/\\w+)?)(?:[\"'`\\s,}]|$)")
 	})
+	// askedAPI matches one in a question, whose quotes may be escaped.
+	askedAPI = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`APIVersions\.Has\s+\\?"([a-z0-9-]+(?:\.[a-z0-9-]+)+/v\d\w*(?:/\w+)?)\\?"`)
+	})
 	literalQuestion = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`APIVersions\.Has\s+"|\bhas\s+"[^"]*"\s+[$.\w]*APIVersions`)
 	})
@@ -89,9 +109,14 @@ func (r *Runner) questionsIn(chart load.Entry) Questions {
 		var q Questions
 		var mentioned []string
 		isRead := func(name string) bool {
-			return strings.Contains("/"+name, "/templates/") || path.Base(name) == "values.yaml"
+			isProse := path.Ext(name) == ".md" || path.Base(name) == "Chart.yaml"
+			return isTemplateOrValues(name) || !isProse && !strings.Contains("/"+name, "/crds/")
 		}
-		eachFile(chart, isRead, func(text []byte) {
+		eachFile(chart, isRead, func(name string, text []byte) {
+			// Any other file may be handed to `tpl`.
+			if !isTemplateOrValues(name) && !bytes.Contains(text, []byte(capabilities)) {
+				return
+			}
 			// A library's helper may be handed the API, under a name such as `apiVersions.has`.
 			if bytes.Contains(text, []byte("APIVersions")) || bytes.Contains(text, []byte("apiVersions")) {
 				q = q.Plus(questionsInTemplate(string(text)))
@@ -104,6 +129,33 @@ func (r *Runner) questionsIn(chart load.Entry) Questions {
 		}
 		return q, nil
 	})
+	return questions
+}
+
+const capabilities = "Capabilities.APIVersions"
+
+func isTemplateOrValues(name string) bool {
+	return strings.Contains("/"+name, "/templates/") || path.Base(name) == "values.yaml"
+}
+
+// QuestionsInValues returns those of the templates among some values, as YAML or JSON, which a chart may hand to `tpl`.
+// Reports name the APIs and values may be secret, so only what stands in a question is taken for one.
+func QuestionsInValues(text []byte) Questions {
+	if !bytes.Contains(text, []byte(capabilities)) {
+		return Questions{}
+	}
+	return Questions{APIs: union(customAPIsIn(string(text), askedAPI())), Open: true}
+}
+
+// Questions returns those of the request's values.
+func (r Request) Questions() Questions {
+	questions := QuestionsInValues([]byte(strings.Join(slices.Concat(r.Set, r.SetString), "\n")))
+	for _, values := range r.Values {
+		questions = questions.Plus(QuestionsInValues(values.Text))
+	}
+	for _, file := range r.SetFile {
+		questions = questions.Plus(QuestionsInValues(file.Content))
+	}
 	return questions
 }
 
@@ -145,32 +197,39 @@ func (r *Runner) groupsIn(chart load.Entry) []string {
 	groups, _ := r.groups.Get(placeOf(chart), func() ([]string, error) {
 		var groups []string
 		isManifest := func(name string) bool {
-			return slices.Contains([]string{".yaml", ".yml", ".tpl"}, path.Ext(name))
+			return slices.Contains([]string{".yaml", ".yml", ".json", ".tpl"}, path.Ext(name))
 		}
-		eachFile(chart, isManifest, func(text []byte) { groups = append(groups, groupsInText(text)...) })
+		eachFile(chart, isManifest, func(_ string, text []byte) { groups = append(groups, groupsInText(text)...) })
 		return union(groups), nil
 	})
 	return groups
 }
 
-// anyGroup stands for that of a definition whose text does not spell it out on a line of its own.
+// anyGroup stands for that of a definition whose text does not spell it out.
 const anyGroup = "*"
 
+// groupsInText may return too many, which costs a run of helm. One that it missed would hide an API from every chart.
 func groupsInText(text []byte) []string {
 	if !bytes.Contains(text, []byte(definitionKind)) {
 		return nil
 	}
 	var groups []string
-	for line := range bytes.Lines(text) {
-		line = bytes.TrimSpace(line)
-		group, isGroup := bytes.CutPrefix(line, []byte("group:"))
-		isInBraces := bytes.Contains(line, []byte("{")) && bytes.Contains(line, []byte(definitionKind))
-		switch {
-		case isInBraces, isGroup && bytes.Contains(group, []byte("{{")):
-			groups = append(groups, anyGroup)
-		case isGroup:
-			groups = append(groups, string(bytes.Trim(group, ` "'`)))
+	for _, key := range [...]string{"group:", `"group":`} {
+		for _, rest := range bytes.Split(text, []byte(key))[1:] {
+			if end := bytes.IndexAny(rest, ",#\n"); end >= 0 {
+				rest = rest[:end]
+			}
+			group := string(bytes.Trim(rest, " \t\r\"'}"))
+			if strings.Contains(group, "{{") || strings.ContainsAny(group, "*&") {
+				group = anyGroup
+			}
+			if group != "" {
+				groups = append(groups, group)
+			}
 		}
+	}
+	if groups == nil {
+		return []string{anyGroup}
 	}
 	return groups
 }
@@ -180,7 +239,7 @@ func placeOf(chart load.Entry) load.Dir { return load.Dir{Volume: chart.Volume, 
 
 // eachFile visits the text of the files that pass a test, in packed subcharts too.
 // What cannot be read is left for helm to report.
-func eachFile(chart load.Entry, test func(name string) bool, visit func(text []byte)) {
+func eachFile(chart load.Entry, test func(name string) bool, visit func(name string, text []byte)) {
 	_ = chart.Walk(diag.Pos{}, func(name string, e load.Entry, err error) error {
 		isPacked := filepath.Ext(e.Path) == ".tgz"
 		if err != nil || !e.Mode.IsRegular() || !isPacked && !test(filepath.ToSlash(name)) {
@@ -190,7 +249,7 @@ func eachFile(chart load.Entry, test func(name string) bool, visit func(text []b
 		if isPacked {
 			eachPackedFile(bytes.NewReader(text), &io.LimitedReader{N: maxUnpacked}, test, visit)
 		} else {
-			visit(text)
+			visit(filepath.ToSlash(name), text)
 		}
 		return nil
 	})
@@ -200,7 +259,7 @@ func eachFile(chart load.Entry, test func(name string) bool, visit func(text []b
 const maxUnpacked = 100 << 20
 
 // eachPackedFile is eachFile for an archive. All that is unpacked of it is read through limit.
-func eachPackedFile(packed io.Reader, limit *io.LimitedReader, test func(name string) bool, visit func(text []byte)) {
+func eachPackedFile(packed io.Reader, limit *io.LimitedReader, test func(string) bool, visit func(string, []byte)) {
 	unpacked, err := gzip.NewReader(packed)
 	if err != nil {
 		return
@@ -215,7 +274,7 @@ func eachPackedFile(packed io.Reader, limit *io.LimitedReader, test func(name st
 			nested = append(nested, text)
 		case test(header.Name):
 			text, _ := io.ReadAll(archive)
-			visit(text)
+			visit(header.Name, text)
 		}
 	}
 	for _, text := range nested {

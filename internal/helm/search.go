@@ -3,7 +3,7 @@ package helm
 // The search for the APIs that a chart asks for, among the other charts of its cluster.
 //
 // It goes in waves: first the charts that are at hand or are named after a wanted API, and then all the rest.
-// A build stops before the last wave if a yes to every open question would change nothing in its output.
+// A build stops before the last wave if a yes to every open question, or to any one, would change nothing.
 // A diff needs even less: it stops once the answers would change nothing in what differs between its two sides.
 
 import (
@@ -92,7 +92,7 @@ func (in *Installation) Seek(ctx context.Context) {
 		case len(wave) == 0:
 			s.isOver = true
 			in.noteUnread(ctx, wanted)
-		case isLast && in.Runner.mayProbe(len(wave)) && !in.matters(ctx, wanted):
+		case isLast && in.Runner.mayProbe(len(wave), len(probesFor(wanted))) && !in.matters(ctx, wanted):
 			s.isOver = true
 		default:
 			in.consult(ctx, wave, wanted)
@@ -100,19 +100,32 @@ func (in *Installation) Seek(ctx context.Context) {
 	}
 }
 
-// mayProbe reports whether a run of helm is to be spent in the hope of sparing some pulls.
+// mayProbe reports whether some runs of helm are to be spent in the hope of sparing some pulls.
 // A run that has often done so is building most charts, and will pull those anyway.
-func (r *Runner) mayProbe(pulls int) bool {
+func (r *Runner) mayProbe(pulls, runs int) bool {
 	const pullsForProbe = 8
-	return int(r.probes.Add(1)-1)*pullsForProbe < pulls
+	return runs <= pulls && (int(r.probes.Add(int32(runs)))-runs)*pullsForProbe < pulls
+}
+
+// probesFor returns the answers to try for sorted APIs. One may mask another,
+// as where a chart prefers v1 to v1beta1 and also falls back on v1.
+func probesFor(apis []string) [][]string {
+	versions := ByVersion(apis)
+	if len(versions) < 2 {
+		return versions
+	}
+	return append([][]string{apis}, versions...)
+}
+
+// sought returns those of Unanswered that are worth a search.
+func (in *Installation) sought(ctx context.Context) []string {
+	unanswered, _ := in.Unanswered(ctx) // The build reports it.
+	return slices.DeleteFunc(unanswered, func(api string) bool { return !ChartsMayDefine(api) })
 }
 
 // wanted returns the APIs that are still sought. The methods from here on are called under the search's lock.
 func (in *Installation) wanted(ctx context.Context) []string {
-	unanswered, _ := in.Unanswered(ctx) // The build reports it.
-	return slices.DeleteFunc(unanswered, func(api string) bool {
-		return !ChartsMayDefine(api) || slices.Contains(in.search.found, api)
-	})
+	return Questions{APIs: in.sought(ctx)}.Unanswered(in.search.found)
 }
 
 // nextWave returns the charts to consult, and whether those are all the rest, of which none is likely.
@@ -196,29 +209,32 @@ func (in *Installation) noteUnread(ctx context.Context, wanted []string) {
 		WithNoteAt(first.Pos, "the other chart is at")
 }
 
-// matters reports whether the chart would print something else with further APIs.
+// matters reports whether the chart would print something else with some of the further APIs.
 func (in *Installation) matters(ctx context.Context, apis []string) bool {
 	c, err := in.read(ctx)
 	if err != nil {
 		return false
 	}
 	found := in.search.found
-	plain, plainErr := in.try(ctx, c.request, found)
-	probed, err := in.try(ctx, c.request, union(found, apis))
-	if plainErr != nil || err != nil {
+	plain, err := in.try(ctx, c.request, found)
+	if err != nil {
 		return true // It may need some of them, and refuse others.
 	}
 	at := c.request.At
 	before := tree.NewList(at, plain...)
-	after := tree.NewList(at, probed...)
-	if len(plain) != len(probed) {
-		return true
-	}
-	if tree.Equal(before, after) {
-		return false
-	}
-	again, err := in.renderQuietly(ctx, c.request, found)
-	return err != nil || !differsAtRandom(before, tree.NewList(at, again...), after)
+	renderAgain := sync.OnceValues(func() ([]*tree.Node, error) { return in.renderQuietly(ctx, c.request, found) })
+	return slices.ContainsFunc(probesFor(apis), func(more []string) bool {
+		probed, err := in.try(ctx, c.request, union(found, more))
+		if err != nil || len(plain) != len(probed) {
+			return true
+		}
+		after := tree.NewList(at, probed...)
+		if tree.Equal(before, after) {
+			return false
+		}
+		again, err := renderAgain()
+		return err != nil || !differsAtRandom(before, tree.NewList(at, again...), after)
+	})
 }
 
 // differsAtRandom reports whether other differs from first only where again, a second rendering of first, does too.
@@ -228,7 +244,7 @@ func differsAtRandom(first, again, other *tree.Node) bool {
 		return true
 	case first.IsScalar():
 		return !tree.Equal(first, again)
-	case first.Len() != again.Len() || first.Len() != other.Len():
+	case !hasSameKeys(first, again) || !hasSameKeys(first, other):
 		return false
 	}
 	for i := range first.Len() {
@@ -237,4 +253,9 @@ func differsAtRandom(first, again, other *tree.Node) bool {
 		}
 	}
 	return true
+}
+
+func hasSameKeys(a, b *tree.Node) bool {
+	isSame := func(x, y tree.Field) bool { return x.Key == y.Key }
+	return a.Kind == b.Kind && a.Len() == b.Len() && slices.EqualFunc(a.Entries(), b.Entries(), isSame)
 }

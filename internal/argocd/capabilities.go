@@ -74,6 +74,7 @@ func (a *application) answerChart(cluster target.ChartCluster, r *release) []str
 		Defined:     cluster.DefinedAPIs(destination, questions, chart.String()),
 		Request:     func(context.Context) (helm.Request, error) { return request, err },
 	}
+	cluster.Watch(r.installation)
 	if chart.LacksDependencies() {
 		// Its own files do not tell that it may print a definition, so it is not built for that.
 		cluster.Enlist(destination, r.installation)

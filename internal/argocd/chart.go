@@ -109,7 +109,7 @@ func (a *application) addChart(s *source, source target.Source, fetch func(conte
 		return makeWith(ctx, nil, supposed)
 	}
 	if source.Opaque {
-		source.Make = a.sharingFirst(source.Make)
+		source.Make = a.sharingFirst(r, source.Make)
 	}
 	a.askLater(r.options.APIVersions, r, func(cluster target.ChartCluster) []string { return a.answerChart(cluster, r) })
 	if err == nil {
@@ -129,13 +129,14 @@ type renderingKey struct {
 	declarer     *object.Object
 	id, settings string
 	source       int
+	found        string // the APIs that it has from other charts
 }
 
 // sharingFirst takes the Make of the source that is being added. A whole set is resolved again if one of its charts
 // gets a new answer, and the others need no second run of helm for that.
 // A later call of one Make is a diff's search for random values.
 func (a *application) sharingFirst(
-	render func(context.Context) ([]*tree.Node, error),
+	r *release, render func(context.Context) ([]*tree.Node, error),
 ) func(context.Context) ([]*tree.Node, error) {
 	source := len(a.target.Sources)
 	var called atomic.Bool
@@ -144,6 +145,9 @@ func (a *application) sharingFirst(
 			return render(ctx)
 		}
 		key := renderingKey{declarer: a.target.Declarer, id: a.target.ID, settings: a.target.Settings, source: source}
+		if r.installation != nil {
+			key.found = helm.SpellAPIs(r.installation.Seek(ctx))
+		}
 		return a.rendered.Get(key, func() ([]*tree.Node, error) { return render(ctx) })
 	}
 }

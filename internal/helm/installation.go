@@ -30,6 +30,9 @@ type Cluster interface {
 	// Enlist adds a chart whose output is not among those of apps. Installations returns such charts.
 	Enlist(destination string, chart *Installation)
 	Installations(destination string) []*Installation
+	// Watch takes a chart that may be built before all others are enlisted. What
+	// it then turns out to lack comes to be among the DefinedAPIs for its Except.
+	Watch(chart *Installation)
 }
 
 // APIsDefinedBy returns GROUP/VERSION and GROUP/VERSION/KIND for all that an object makes a cluster serve.

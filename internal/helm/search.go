@@ -23,7 +23,8 @@ const HowToGiveAPI = "if the cluster has it, give the root a stand-in for its CR
 // A search is how far one installation has got.
 type search struct {
 	mu        sync.Mutex
-	isOver    bool
+	isOver    bool // no chart that is yet to be consulted or enlisted is of any account
+	hasBegun  bool // a build has had its answers
 	consulted map[*Installation]bool
 	found     []string // sorted
 	unread    error    // of the charts that could not be consulted
@@ -80,24 +81,44 @@ func (in *Installation) Widen(ctx context.Context, reach Reach) bool {
 	return len(s.found) > known
 }
 
-// Seek goes on until no further answer could change the chart's output.
-func (in *Installation) Seek(ctx context.Context) {
+// Seek goes on until no further answer could change the chart's output, and returns what has been found.
+func (in *Installation) Seek(ctx context.Context) []string {
 	s := &in.search
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for !s.isOver {
+	isNews := !s.hasBegun
+	s.hasBegun = true
+	for ; !s.isOver; isNews = true {
 		wanted := in.wanted(ctx)
 		wave, isLast := in.nextWave(wanted)
+		if len(wave) > 0 {
+			s.doubt = nil
+		}
 		switch {
 		case len(wave) == 0:
-			s.isOver = true
-			in.noteUnread(ctx, wanted)
+			if isNews {
+				in.noteUnread(ctx, wanted)
+			}
+			return s.found
 		case isLast && in.Runner.mayProbe(len(wave), len(probesFor(wanted))) && !in.matters(ctx, wanted):
 			s.isOver = true
 		default:
 			in.consult(ctx, wave, wanted)
 		}
 	}
+	return s.found
+}
+
+// SeekAgain returns what a chart that has been built did not get, and charts that have been enlisted since then define.
+func (in *Installation) SeekAgain(ctx context.Context) []string {
+	in.search.mu.Lock()
+	hasBegun := in.search.hasBegun
+	in.search.mu.Unlock()
+	if !hasBegun {
+		return nil
+	}
+	known := in.found()
+	return Questions{APIs: in.Seek(ctx)}.Unanswered(known)
 }
 
 // mayProbe reports whether some runs of helm are to be spent in the hope of sparing some pulls.

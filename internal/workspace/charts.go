@@ -8,6 +8,7 @@ import (
 	"github.com/knit/knit/internal/engine"
 	"github.com/knit/knit/internal/helm"
 	"github.com/knit/knit/internal/object"
+	"github.com/knit/knit/internal/par"
 	"github.com/knit/knit/internal/target"
 )
 
@@ -76,13 +77,15 @@ func (r *resolution) ForCharts() target.ChartCluster { return r }
 // ForCharts implements target.Cluster. What is resolved after the walk is never built.
 func (*Cluster) ForCharts() target.ChartCluster { return nil }
 
-// A chartQuestion is what charts have asked of a destination and were told, or a chart that is installed there.
+// A chartQuestion is what charts have asked of a destination and were told, or
+// a chart that is installed there, or one whose search is watched.
 type chartQuestion struct {
 	destination string
 	asked       helm.Questions
 	except      string
 	answer      []string
 	installed   *helm.Installation
+	watched     *helm.Installation
 }
 
 func (q *chartQuestion) isStale(x *index) bool {
@@ -121,6 +124,40 @@ func (r *resolution) DefinedAPIs(destination string, asked helm.Questions, excep
 // Enlist implements helm.Cluster.
 func (r *resolution) Enlist(destination string, chart *helm.Installation) {
 	r.keep(question{forCharts: &chartQuestion{destination: cmp.Or(destination, r.host()), installed: chart}})
+}
+
+// Watch implements helm.Cluster.
+func (r *resolution) Watch(chart *helm.Installation) {
+	destination := cmp.Or(chart.Destination, r.host())
+	r.keep(question{forCharts: &chartQuestion{destination: destination, except: chart.Except, watched: chart}})
+}
+
+// seekAgain has the charts that the walk has built look at those of the levels since then.
+// What one finds there goes into the index, which makes its question stale.
+func (c *Cluster) seekAgain() {
+	type watch struct {
+		*chartQuestion
+		of *resolution
+	}
+	var all []watch
+	for _, r := range c.asked {
+		for _, q := range r.questions {
+			if q.forCharts != nil && q.forCharts.watched != nil {
+				all = append(all, watch{chartQuestion: q.forCharts, of: r})
+			}
+		}
+	}
+	found, _ := par.Map(all, func(w watch) ([]string, error) { return w.watched.SeekAgain(c.s.ctx), nil })
+	for i, w := range all {
+		if len(found[i]) == 0 {
+			continue
+		}
+		c.index.addFoundLate(apiScope{destination: w.destination, except: w.except}, found[i])
+		// The earlier side of a change starts with the same settings, and must not be given the outdated build.
+		for _, t := range w.of.targets {
+			c.s.known.Delete(c.s.identity(t))
+		}
+	}
 }
 
 // Installations implements helm.Cluster. During the walk it has those of the levels so far.

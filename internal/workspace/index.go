@@ -22,6 +22,8 @@ type index struct {
 	tables   par.Memo[tableKey, *table]
 	apis     par.Memo[apiScope, []string]
 	hub      par.Lazy[[]string]
+	// foundLate has the APIs that a chart has found in other charts only after it was built.
+	foundLate map[apiScope][]string
 	// isApp tells the objects that declare apps. hasSpokes is set once any output goes to another cluster.
 	isApp     func(*object.Object) bool
 	hasSpokes bool
@@ -139,7 +141,7 @@ type apiScope struct{ destination, except string }
 func (x *index) apisIn(in apiScope) []string {
 	apis, _ := x.apis.Get(in, func() ([]string, error) {
 		hub := x.hubNames()
-		var apis []string
+		apis := slices.Clone(x.foundLate[in])
 		for _, out := range x.outputs {
 			to := out.target.Deployment.Cluster
 			isThere := to == in.destination || slices.Contains(hub, to) && slices.Contains(hub, in.destination)
@@ -155,6 +157,14 @@ func (x *index) apisIn(in apiScope) []string {
 		return slices.Compact(apis), nil
 	})
 	return apis
+}
+
+func (x *index) addFoundLate(in apiScope, apis []string) {
+	if x.foundLate == nil {
+		x.foundLate = map[apiScope][]string{}
+	}
+	x.foundLate[in] = append(x.foundLate[in], apis...)
+	x.apis.Clear()
 }
 
 // keepOnly drops the outputs of apps that only an earlier pass found.

@@ -104,7 +104,10 @@ func (r *resolution) isStale() bool {
 	})
 }
 
-func (c *Cluster) isStale() bool { return slices.ContainsFunc(c.asked, (*resolution).isStale) }
+func (c *Cluster) isStale() bool {
+	c.seekAgain()
+	return slices.ContainsFunc(c.asked, (*resolution).isStale)
+}
 
 // unanswered returns the kinds of the objects that were asked for by name, and not found,
 // and the signs of what charts ask for.

@@ -197,9 +197,6 @@ func (o chartOrder) renderWith(values *tree.Node) ([]*tree.Node, error) {
 	return o.folder.session.Helm().Render(o.folder.session.ctx, request)
 }
 
-// RecipeOf returns how a step of the build has rendered an entry of `helmCharts`, or nil for any other step.
-func (*Result) RecipeOf(step *object.Step) *object.Recipe { return step.Recipe }
-
 // addChart adds a chart's objects to the layer.
 func (e *evaluation) addChart(rendered *renderedChart, at diag.Pos, origin *object.Origin) error {
 	namespace := rendered.files.entry.Namespace

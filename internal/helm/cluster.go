@@ -23,9 +23,11 @@ func (r *Runner) ClusterAPIs() []string { return slices.Concat(builtinKinds(), r
 var builtinKinds = sync.OnceValue(func() []string {
 	var kinds []string
 	for _, t := range schema.StableTypes() {
-		kinds = append(kinds, t.APIVersion()+"/"+t.Kind)
+		// helm lacks the version too where its client has no such kinds, as for an APIService.
+		kinds = append(kinds, t.APIVersion(), t.APIVersion()+"/"+t.Kind)
 	}
-	return kinds
+	slices.Sort(kinds)
+	return slices.Compact(kinds)
 })
 
 var builtinGroups = sync.OnceValue(func() map[string]bool {

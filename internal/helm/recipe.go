@@ -13,9 +13,6 @@ import (
 	"github.com/knit/knit/internal/yaml"
 )
 
-// A Recipe is how an entry was rendered.
-type Recipe = object.Recipe
-
 // GivenValues merges values files, and leaves out what they only repeat of a chart's defaults, which may be nil.
 // What does not parse is passed over: helm reports that.
 func GivenValues(files []Values, defaults *diag.File) *tree.Node {

@@ -19,30 +19,6 @@ const roomForLine = 256
 // a number that JSON cannot hold.
 func Append(out []byte, n *tree.Node) ([]byte, error) { return (*Printer)(nil).Append(out, n) }
 
-// Marshal is Append to a new slice.
-func Marshal(n *tree.Node) ([]byte, error) {
-	return Append(make([]byte, 0, roughSize(n, 0)+roomForLine), n)
-}
-
-// roughSize returns a little more than most nodes take at a column. A slice
-// that grew as it was filled would take twice the memory, and fresh memory is slow.
-func roughSize(n *tree.Node, column int) int {
-	const usualLine = 48 // of a long text
-	size := len(n.Text) + len(n.Text)/usualLine*(column+1) + len(" \n")
-	for _, f := range n.Fields {
-		size += column + len(f.Key) + len(": ")
-		if f.Value.Kind == tree.List {
-			size += roughSize(f.Value, column)
-		} else {
-			size += roughSize(f.Value, column+2)
-		}
-	}
-	for _, item := range n.Items {
-		size += column + len("- ") + roughSize(item, column+2)
-	}
-	return size
-}
-
 // AppendInOrder is Append with keys in the order that the tree has them, no
 // folding of long lines, and no checks.
 func AppendInOrder(out []byte, n *tree.Node) []byte {

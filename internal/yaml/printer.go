@@ -38,12 +38,19 @@ type part struct {
 	lastLine int // its length so far, with indentation
 }
 
+// scratch holds buffers that have already grown to the size of a document.
+var scratch = sync.Pool{New: func() any { return new([]byte) }}
+
+// Marshal is Append to a new slice of just the right size.
+func Marshal(n *tree.Node) ([]byte, error) { return (*Printer)(nil).Marshal(n) }
+
 // Marshal is the function of that name, and takes less time over values that p has printed before.
 func (p *Printer) Marshal(n *tree.Node) ([]byte, error) {
-	if p == nil {
-		return Marshal(n)
-	}
-	return p.Append(nil, n) // To measure n would cost more than to copy the parts that p has.
+	buffer, _ := scratch.Get().(*[]byte)
+	defer scratch.Put(buffer)
+	var err error
+	*buffer, err = p.Append((*buffer)[:0], n)
+	return slices.Clone(*buffer), err
 }
 
 // Append is likewise the function of that name.

@@ -119,7 +119,7 @@ func (r *Runner) questionsIn(chart load.Entry) Questions {
 			}
 			// A library's helper may be handed the API, under a name such as `apiVersions.has`.
 			if bytes.Contains(text, []byte("APIVersions")) || bytes.Contains(text, []byte("apiVersions")) {
-				q = q.Plus(questionsInTemplate(string(text)))
+				q = q.Plus(questionsInTemplate(withoutComments(text)))
 			}
 			mentioned = append(mentioned, mentionedAPIs(text)...)
 		})
@@ -144,7 +144,19 @@ func QuestionsInValues(text []byte) Questions {
 	if !bytes.Contains(text, []byte(capabilities)) {
 		return Questions{}
 	}
-	return Questions{APIs: union(customAPIsIn(string(text), askedAPI())), Open: true}
+	values := withoutComments(text)
+	return Questions{APIs: union(customAPIsIn(values, askedAPI())), Open: strings.Contains(values, capabilities)}
+}
+
+// withoutComments drops the lines that start with `#`. A template acts even in one, so those with an action stay.
+func withoutComments(text []byte) string {
+	var kept strings.Builder
+	for line := range bytes.Lines(text) {
+		if !bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) || bytes.Contains(line, []byte("{{")) {
+			kept.Write(line)
+		}
+	}
+	return kept.String()
 }
 
 // Questions returns those of the request's values.

@@ -5,9 +5,8 @@ import (
 
 	"github.com/knit/knit/internal/config"
 	"github.com/knit/knit/internal/diag"
+	"github.com/knit/knit/internal/target"
 )
-
-const ruleBuildFailed = "build-failed"
 
 // check returns the mistakes in the release's own object. It needs no helm.
 func (r *release) check() diag.List {
@@ -27,7 +26,7 @@ func (r *release) check() diag.List {
 	}
 	for _, d := range diag.All(r.unreported) {
 		finding := *d
-		finding.Rule = ruleBuildFailed
+		finding.Rule = target.RuleBuildFailed
 		findings = append(findings, &finding)
 	}
 	return findings

@@ -55,7 +55,7 @@ func (c *Cluster) clusterFolder() string {
 	}
 	for path := c.rootPath(); path != c.s.top && load.Within(c.s.top, path); path = filepath.Dir(path) {
 		if filepath.Base(filepath.Dir(path)) == "clusters" {
-			if found, err := c.s.WorkDir().Lookup(path); err == nil && found.Mode.IsDir() {
+			if c.s.WorkDir().HasFolder(path) {
 				return path
 			}
 		}

@@ -71,7 +71,7 @@ func (x sources) resemblesCheckout(source target.Repo) bool {
 	names := []string{path.Base(RepositoryName(source.URL))}
 	if strings.HasPrefix(source.URL, "oci://") && source.ID != "" {
 		// CI pushes a folder under its own name, or under a name below that of the repository.
-		if found, err := x.Top().Lookup(names[0]); err == nil && found.Mode.IsDir() {
+		if x.Top().HasFolder(names[0]) {
 			return true
 		}
 		names = append(names, path.Base(path.Dir(RepositoryName(source.URL))))

@@ -97,12 +97,12 @@ func (q *inquiry) charts() []*helm.Installation {
 
 // lacking returns the APIs that either side lacks so far.
 func (q *inquiry) lacking() []string {
-	var sides [2]helm.Questions
+	var sides [2][]string
 	par.EachOn(2, 2, func(side int) {
 		snapshot, t := q.side(q.pair, side)
-		sides[side].APIs = t.LackingAPIs(snapshot.Context())
+		sides[side] = t.LackingAPIs(snapshot.Context())
 	})
-	return sides[0].Plus(sides[1]).APIs
+	return helm.Union(sides[0], sides[1])
 }
 
 // weigh searches as far as the change needs, and notes what then remains unknown.

@@ -56,8 +56,8 @@ func (all *providers) shiftFor(p *workspace.Pair) shift {
 			_, t := all.side(p, side)
 			sides[side] = all.definedBeside(ctx, t.Charts[0])
 		})
-		lost := helm.Questions{APIs: sides[0].apis}.Unanswered(sides[1].apis)
-		gained := helm.Questions{APIs: sides[1].apis}.Unanswered(sides[0].apis)
+		lost := helm.Without(sides[0].apis, sides[1].apis)
+		gained := helm.Without(sides[1].apis, sides[0].apis)
 		return shift{apis: slices.Concat(lost, gained), unread: max(sides[0].unread, sides[1].unread)}, nil
 	})
 	return s

@@ -26,8 +26,7 @@ var builtinKinds = sync.OnceValue(func() []string {
 		// helm lacks the version too where its client has no such kinds, as for an APIService.
 		kinds = append(kinds, t.APIVersion(), t.APIVersion()+"/"+t.Kind)
 	}
-	slices.Sort(kinds)
-	return slices.Compact(kinds)
+	return Union(kinds)
 })
 
 var builtinGroups = sync.OnceValue(func() map[string]bool {

@@ -102,7 +102,7 @@ type trialKey struct {
 }
 
 func keyOfTrial(request Request, apis []string) trialKey {
-	return trialKey{includeCRDs: request.IncludeCRDs, apis: strings.Join(union(apis), " ")}
+	return trialKey{includeCRDs: request.IncludeCRDs, apis: strings.Join(Union(apis), " ")}
 }
 
 // A Supposition is a cluster that has some APIs, beside those that have been found for a chart so far.
@@ -126,9 +126,9 @@ func (in *Installation) Render(ctx context.Context, request Request, supposed *S
 	found := in.found()
 	switch {
 	case supposed != nil && supposed.Anew:
-		return in.renderQuietly(ctx, request, union(found, supposed.APIs))
+		return in.renderQuietly(ctx, request, Union(found, supposed.APIs))
 	case supposed != nil:
-		return in.try(ctx, request, union(found, supposed.APIs))
+		return in.try(ctx, request, Union(found, supposed.APIs))
 	case request.hasDecoys:
 		return in.Runner.Render(ctx, request.withAPIs(found))
 	}
@@ -185,7 +185,7 @@ func (in *Installation) Unanswered(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.questions.Unanswered(c.request.APIVersions), nil
+	return Without(c.questions.APIs, c.request.APIVersions), nil
 }
 
 // IsToldTheSameAs reports whether apps and the options give two charts, which can be read, the same answers.
@@ -198,7 +198,7 @@ func (in *Installation) IsToldTheSameAs(ctx context.Context, other *Installation
 // Lacking returns those of Unanswered that have not been found in other charts so far. A build reports any error.
 func (in *Installation) Lacking(ctx context.Context) []string {
 	unanswered, _ := in.Unanswered(ctx)
-	return Questions{APIs: unanswered}.Unanswered(in.found())
+	return Without(unanswered, in.found())
 }
 
 // Provides returns the APIs that the chart defines. It is rendered only if

@@ -31,7 +31,7 @@ func (q Questions) IsEmpty() bool { return len(q.APIs) == 0 && !q.Open }
 
 // Plus returns the questions of both.
 func (q Questions) Plus(more Questions) Questions {
-	return Questions{APIs: union(q.APIs, more.APIs), Open: q.Open || more.Open}
+	return Questions{APIs: Union(q.APIs, more.APIs), Open: q.Open || more.Open}
 }
 
 // Select returns those of some APIs that may be asked for.
@@ -45,9 +45,9 @@ func (q Questions) Select(apis []string) []string {
 	})
 }
 
-// Unanswered returns those that are named, and are not among some APIs.
-func (q Questions) Unanswered(apis []string) []string {
-	return slices.DeleteFunc(slices.Clone(q.APIs), func(api string) bool { return slices.Contains(apis, api) })
+// Without returns those of some APIs that are not among others.
+func Without(apis, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(apis), func(api string) bool { return slices.Contains(others, api) })
 }
 
 // ByVersion parts sorted APIs by their group and version, since a cluster that has a kind has those too.
@@ -66,7 +66,8 @@ func ByVersion(apis []string) [][]string {
 	return parts
 }
 
-func union(lists ...[]string) []string {
+// Union returns, sorted, all that is in any of the lists.
+func Union(lists ...[]string) []string {
 	all := slices.Concat(lists...)
 	slices.Sort(all)
 	return slices.Compact(all)
@@ -125,7 +126,7 @@ func (r *Runner) questionsIn(chart load.Entry) Questions {
 		})
 		if q.Open {
 			// What it asks for comes from a variable, and so may be written in any template or among the values.
-			q.APIs = union(q.APIs, mentioned)
+			q.APIs = Union(q.APIs, mentioned)
 		}
 		return q, nil
 	})
@@ -145,7 +146,7 @@ func QuestionsInValues(text []byte) Questions {
 		return Questions{}
 	}
 	values := withoutComments(text)
-	return Questions{APIs: union(customAPIsIn(values, askedAPI())), Open: strings.Contains(values, capabilities)}
+	return Questions{APIs: Union(customAPIsIn(values, askedAPI())), Open: strings.Contains(values, capabilities)}
 }
 
 // withoutComments drops the lines that start with `#`. A template acts even in one, so those with an action stay.
@@ -212,7 +213,7 @@ func (r *Runner) groupsIn(chart load.Entry) []string {
 			return slices.Contains([]string{".yaml", ".yml", ".json", ".tpl"}, path.Ext(name))
 		}
 		eachFile(chart, isManifest, func(_ string, text []byte) { groups = append(groups, groupsInText(text)...) })
-		return union(groups), nil
+		return Union(groups), nil
 	})
 	return groups
 }

@@ -118,7 +118,7 @@ func (in *Installation) SeekAgain(ctx context.Context) []string {
 		return nil
 	}
 	known := in.found()
-	return Questions{APIs: in.Seek(ctx)}.Unanswered(known)
+	return Without(in.Seek(ctx), known)
 }
 
 // mayProbe reports whether some runs of helm are to be spent in the hope of sparing some pulls.
@@ -146,7 +146,7 @@ func (in *Installation) sought(ctx context.Context) []string {
 
 // wanted returns the APIs that are still sought. The methods from here on are called under the search's lock.
 func (in *Installation) wanted(ctx context.Context) []string {
-	return Questions{APIs: in.sought(ctx)}.Unanswered(in.search.found)
+	return Without(in.sought(ctx), in.search.found)
 }
 
 // nextWave returns the charts to consult, and whether those are all the rest, of which none is likely.
@@ -187,7 +187,7 @@ func namesOfProviders(apis []string) []string {
 			words = append(words, "vpa", "vertical-pod-autoscaler")
 		}
 	}
-	return slices.DeleteFunc(union(words), func(word string) bool { return word == "k8s" })
+	return slices.DeleteFunc(Union(words), func(word string) bool { return word == "k8s" })
 }
 
 func (in *Installation) consult(ctx context.Context, wave []*Installation, wanted []string) {
@@ -208,8 +208,8 @@ func (in *Installation) consult(ctx context.Context, wave []*Installation, wante
 	for _, other := range wave {
 		s.consulted[other] = true
 	}
-	answers := slices.DeleteFunc(union(provided...), func(api string) bool { return !isWanted(groupOf(api)) })
-	s.found = union(s.found, c.questions.Select(answers))
+	answers := slices.DeleteFunc(Union(provided...), func(api string) bool { return !isWanted(groupOf(api)) })
+	s.found = Union(s.found, c.questions.Select(answers))
 	s.unread = diag.Join(s.unread, diag.Join(errs...))
 }
 
@@ -245,7 +245,7 @@ func (in *Installation) matters(ctx context.Context, apis []string) bool {
 	before := tree.NewList(at, plain...)
 	renderAgain := sync.OnceValues(func() ([]*tree.Node, error) { return in.renderQuietly(ctx, c.request, found) })
 	return slices.ContainsFunc(probesFor(apis), func(more []string) bool {
-		probed, err := in.try(ctx, c.request, union(found, more))
+		probed, err := in.try(ctx, c.request, Union(found, more))
 		if err != nil || len(plain) != len(probed) {
 			return true
 		}

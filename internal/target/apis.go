@@ -24,16 +24,16 @@ func (t *Target) AsksForAPIs() bool {
 // LackingAPIs returns, sorted, those that the target's charts name and that have not been found so far.
 // It pulls those charts if need be.
 func (t *Target) LackingAPIs(ctx context.Context) []string {
-	var lacking helm.Questions
+	var lacking []string
 	for _, source := range t.Sources {
 		if k := source.Kustomization; k != nil {
-			lacking = lacking.Plus(helm.Questions{APIs: k.Questions.Unanswered(k.Capabilities.APIVersions)})
+			lacking = append(lacking, helm.Without(k.Questions.APIs, k.Capabilities.APIVersions)...)
 		}
 	}
 	for _, chart := range t.Charts {
-		lacking = lacking.Plus(helm.Questions{APIs: chart.Lacking(ctx)})
+		lacking = append(lacking, chart.Lacking(ctx)...)
 	}
-	return lacking.APIs
+	return helm.Union(lacking)
 }
 
 // Supposing returns a copy that is only to be built, whose charts see a supposed cluster.

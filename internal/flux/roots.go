@@ -58,7 +58,8 @@ func (c *controller) RootFolders(top load.Dir, paths []string) map[string]string
 func (c *controller) AppliedByHand(top, dir load.Dir) []string {
 	f := rootFinder{files: c.env.Files, top: c.view(top, sourceSpec{}).dir}
 	found := f.census(dir.Path)
-	if len(found.apps) == 0 || f.useOf(dir.Path, found.apps) != appliedByHand {
+	_, isSettled := f.useByLayout(dir.Path, found.apps)
+	if len(found.apps) == 0 || isSettled || found.use(dir.Path) != appliedByHand {
 		return nil
 	}
 	return found.own
@@ -100,22 +101,31 @@ const (
 
 // useOf takes a folder whose own files declare some apps.
 func (f rootFinder) useOf(dir string, apps []*tree.Node) folderUse {
+	if use, isSettled := f.useByLayout(dir, apps); isSettled {
+		return use
+	}
+	return f.census(dir).use(dir)
+}
+
+// useByLayout settles the cases that need no census.
+func (f rootFinder) useByLayout(dir string, apps []*tree.Node) (use folderUse, isSettled bool) {
 	for _, app := range apps {
 		// Flux would not be given a folder that holds the files of its own apps, since it would apply them twice.
 		// The source may start at the top, or at this very folder.
 		name := confine(app.Get("spec", "path").Str())
 		path := filepath.Join(f.top.Path, filepath.FromSlash(name))
 		if path != dir && (load.Within(dir, path) || name != "." && f.at(dir).HasFolder(name)) {
-			return fileByFile
+			return fileByFile, true
 		}
 	}
 	if f.at(dir).HasFolder(homeNamespace) {
-		return scannedByFlux
+		return scannedByFlux, true
 	}
-	if dir == f.top.Path {
-		return fileByFile
-	}
-	found := f.census(dir)
+	return fileByFile, dir == f.top.Path
+}
+
+// use judges the folder that was counted by what it holds.
+func (found census) use(dir string) folderUse {
 	// Flux's guides keep each cluster in clusters/NAME.
 	isOfCluster := filepath.Base(filepath.Dir(dir)) == "clusters"
 	switch {

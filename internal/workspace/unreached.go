@@ -28,6 +28,9 @@ func (c *Change) Unreached(unread []string) []string {
 	records := map[string]outputRecord{}
 	pinned := c.pinnedFolders()
 	return slices.DeleteFunc(slices.Clone(unread), func(path string) bool {
+		if !c.IsStray(path) {
+			return true
+		}
 		side := c.After
 		if !side.exists(path) {
 			side = c.Before
@@ -36,7 +39,7 @@ func (c *Change) Unreached(unread []string) []string {
 		isCopy := side.isOutput(path, records) && slices.ContainsFunc(c.Pairs, func(p *Pair) bool { return p.Affected })
 		isSample := side.isAside(path) && side.chartOf(path) != side.top
 		isIdle := isSample || pinned[filepath.Dir(path)] || side.isTurnedOff(path)
-		return !c.IsStray(path) || isCopy || isIdle || c.hasSameData(path)
+		return isCopy || isIdle || c.hasSameData(path)
 	})
 }
 

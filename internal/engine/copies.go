@@ -73,6 +73,16 @@ func (c *Copies) mirror(ctx context.Context, volume *load.Volume, root string) e
 	return checkout.Mirror(ctx, root, ignored)
 }
 
+// of returns the folder that a volume has been copied to, or "". c may be nil.
+func (c *Copies) of(volume *load.Volume) string {
+	if c == nil {
+		return ""
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.roots[volume]
+}
+
 // Close removes the copies, once no plugin runs any more.
 func (c *Copies) Close() error {
 	c.mu.Lock()

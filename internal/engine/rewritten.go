@@ -19,7 +19,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/knit/knit/internal/diag"
 	"github.com/knit/knit/internal/load"
@@ -63,7 +62,7 @@ func (p *plan) renewIfOutdated(root *Folder, lacksFile bool) *renewal {
 	if len(dirs) == 0 {
 		return nil
 	}
-	defer p.Turns().pause(dirs)()
+	defer p.Turns().take(dirs...)()
 	next := &renewal{outdated: p.outdatedInput(lacksFile)}
 	if next.outdated == "" {
 		return nil
@@ -85,38 +84,13 @@ func (p *plan) pluginDirs() []string {
 	return slices.Compact(dirs)
 }
 
-// pause is take for several folders. They must be sorted, so that no two callers wait for each other.
-func (t *Turns) pause(dirs []string) (release func()) {
-	if len(dirs) == 1 {
-		return t.take(dirs[0])
-	}
-	folder, _ := t.folders.Get(dirs[0], func() (*sync.Mutex, error) { return new(sync.Mutex), nil })
-	folder.Lock()
-	releaseRest := t.pause(dirs[1:])
-	return func() {
-		releaseRest()
-		folder.Unlock()
-	}
-}
-
 // pathForPlugins returns where plugins find a path of a volume, if anywhere so far.
 func (s *Session) pathForPlugins(volume *load.Volume, path string) (string, bool) {
 	if found, onDisk := volume.OnDisk(path); onDisk {
 		return found, true
 	}
-	root := s.copyOf(volume)
+	root := s.shared.Copies.of(volume)
 	return load.Below(root, path), root != ""
-}
-
-// copyOf returns the folder that a volume has been copied to for plugins, or "".
-func (s *Session) copyOf(volume *load.Volume) string {
-	copies := s.shared.Copies
-	if copies == nil {
-		return ""
-	}
-	copies.mu.Lock()
-	defer copies.mu.Unlock()
-	return copies.roots[volume]
 }
 
 // outdatedInput returns the path of a file that has been made or changed since the plan read it, or "".
@@ -184,7 +158,7 @@ func (f *Folder) again() *Folder {
 	s := f.session
 	dir := f.Dir
 	dir.Volume.Refresh()
-	if root := s.copyOf(dir.Volume); root != "" {
+	if root := s.shared.Copies.of(dir.Volume); root != "" {
 		dir = inCopy(dir, root)
 	}
 	shared := s.shared

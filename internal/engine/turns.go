@@ -19,14 +19,20 @@ type Turns struct {
 // Turns returns what the session's plugins take turns by, for other sessions to share.
 func (s *Session) Turns() *Turns { return s.programs.turns }
 
-// take waits until a plugin may run in dir, and returns what ends its turn.
-func (t *Turns) take(dir string) (release func()) {
-	folder, _ := t.folders.Get(dir, func() (*sync.Mutex, error) { return new(sync.Mutex), nil })
-	folder.Lock()
+// take waits until a plugin may run in some folders, and returns what ends its turn.
+// They must be sorted, so that no two callers wait for each other.
+func (t *Turns) take(dirs ...string) (release func()) {
+	folders := make([]*sync.Mutex, len(dirs))
+	for i, dir := range dirs {
+		folders[i], _ = t.folders.Get(dir, func() (*sync.Mutex, error) { return new(sync.Mutex), nil })
+		folders[i].Lock()
+	}
 	t.slots <- struct{}{}
 	return func() {
 		<-t.slots
-		folder.Unlock()
+		for _, folder := range folders {
+			folder.Unlock()
+		}
 	}
 }
 
